@@ -1,0 +1,27 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>qoed</name>
+  <version>0.1.0</version>
+  <description>Active system identification: a robot chooses its own motions and learns its parameters.</description>
+  <maintainer email="maintainers@qoed.example">The QOED project</maintainer>
+  <license>Apache-2.0</license>
+
+  <exec_depend>qoed_msgs</exec_depend>
+  <exec_depend>ament_index_python</exec_depend>
+  <exec_depend>builtin_interfaces</exec_depend>
+  <exec_depend>geometry_msgs</exec_depend>
+  <exec_depend>launch</exec_depend>
+  <exec_depend>launch_ros</exec_depend>
+  <exec_depend>rcl_interfaces</exec_depend>
+  <exec_depend>rclpy</exec_depend>
+  <exec_depend>rosgraph_msgs</exec_depend>
+  <exec_depend>sensor_msgs</exec_depend>
+  <exec_depend>std_msgs</exec_depend>
+  <exec_depend>trajectory_msgs</exec_depend>
+
+  <test_depend>python3-pytest</test_depend>
+
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>
