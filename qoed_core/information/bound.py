@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from qoed_core.arrays import Array
 from qoed_core.errors import QoedError
-from qoed_core.information.matrices import FisherStack, Floats, split
+from qoed_core.information.matrices import FisherStack, split
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ def optimality_bound(fishers: ArrayLike, critical: ArrayLike) -> Bound:
     return Bound(float(betas.max()), float(eta(fishers, critical).max()))
 
 
-def beta(fisher: ArrayLike, critical: ArrayLike) -> Floats:
+def beta(fisher: ArrayLike, critical: ArrayLike) -> Array:
     """β = λ_max(F_kk⁺ F_kn F_nn⁺ F_nk), from 0 to 1: how well the nuisance can mimic the critical parameters."""
     stack = FisherStack.checked(fisher)
     k, n = split(critical, stack.size)
@@ -45,14 +46,14 @@ def beta(fisher: ArrayLike, critical: ArrayLike) -> Floats:
     return stack.unflatten(np.minimum(correlations[:, 0] ** 2, 1.0))
 
 
-def eta(fisher: ArrayLike, critical: ArrayLike) -> Floats:
+def eta(fisher: ArrayLike, critical: ArrayLike) -> Array:
     """η = tr F_nn / tr F_kk: infinite if only the nuisance has information, and 0 if it has none."""
     stack = FisherStack.checked(fisher)
     kept, rest = (stack.diagonals[:, block].sum(axis=1) for block in split(critical, stack.size))
     return stack.unflatten(np.divide(rest, kept, out=np.where(rest > 0, np.inf, 0.0), where=kept > 0))
 
 
-def _inverse_root(matrices: Floats, cutoff: float) -> Floats:
+def _inverse_root(matrices: Array, cutoff: float) -> Array:
     """R with R Rᵀ = A⁺."""
     values, vectors = np.linalg.eigh(matrices)
     return vectors / np.sqrt(np.where(values > cutoff, values, np.inf))[:, None, :]

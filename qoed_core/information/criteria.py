@@ -6,24 +6,25 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from qoed_core.arrays import Array
 from qoed_core.errors import QoedError
-from qoed_core.information.matrices import FisherStack, Floats, split
+from qoed_core.information.matrices import FisherStack, split
 
 
-def boed(fisher: ArrayLike) -> Floats:
+def boed(fisher: ArrayLike) -> Array:
     """tr F (Eq. 5): all the information, whichever parameter it concerns."""
     stack = FisherStack.checked(fisher)
     return stack.unflatten(stack.diagonals.sum(axis=1))
 
 
-def agnostic(fisher: ArrayLike, critical: ArrayLike) -> Floats:
+def agnostic(fisher: ArrayLike, critical: ArrayLike) -> Array:
     """tr F_kk (Eq. 9): the information on the critical parameters if the rest were known."""
     stack = FisherStack.checked(fisher)
     k, _ = split(critical, stack.size)
     return stack.unflatten(stack.diagonals[:, k].sum(axis=1))
 
 
-def qoed(fisher: ArrayLike, critical: ArrayLike, ridge: float = 1e-3) -> Floats:
+def qoed(fisher: ArrayLike, critical: ArrayLike, ridge: float = 1e-3) -> Array:
     """tr(F_kk − F_kn (F_nn + ridge·I)⁻¹ F_nk) (Eq. 11-12): the information that the nuisance cannot explain.
 
     With the nuisance ordered first, the Cholesky factor's block L_kn gives the subtracted term as ‖L_kn‖².
@@ -42,7 +43,7 @@ def qoed(fisher: ArrayLike, critical: ArrayLike, ridge: float = 1e-3) -> Floats:
     return stack.unflatten(np.maximum(stack.diagonals[:, k].sum(axis=1) - explained, 0.0))
 
 
-def marginal_log_det(fisher: ArrayLike, critical: ArrayLike) -> Floats:
+def marginal_log_det(fisher: ArrayLike, critical: ArrayLike) -> Array:
     """log det(P_kk − P_kn P_nn⁻¹ P_nk) for the precision P = I + F of a whitened F.
 
     It equals −log det of the critical parameters' posterior covariance, and 2 Σ log diag L_kk.

@@ -3,11 +3,12 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from qoed_core.arrays import Array
 from qoed_core.errors import QoedError
-from qoed_core.information.matrices import FisherStack, Floats, real_array
+from qoed_core.information.matrices import FisherStack, real_array
 
 
-def fisher_matrix(jacobian: ArrayLike) -> Floats:
+def fisher_matrix(jacobian: ArrayLike) -> Array:
     """F = Jᵀ J in float64, (..., n, p) -> (..., p, p).
 
     J holds the sensitivities of n measurements to p parameters, already whitened by the measurement noise.
@@ -22,7 +23,7 @@ def fisher_matrix(jacobian: ArrayLike) -> Floats:
     return fisher
 
 
-def whiten(fisher: ArrayLike, prior_std: ArrayLike) -> Floats:
+def whiten(fisher: ArrayLike, prior_std: ArrayLike) -> Array:
     """S F S with S = diag(prior_std), (..., p, p) -> (..., p, p).
 
     The result is free of units: information of 1 along a direction is as much as the prior holds.

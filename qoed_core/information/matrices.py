@@ -7,10 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.linalg.lapack import dpotrf
 
+from qoed_core.arrays import Array, Indices
 from qoed_core.errors import QoedError
-
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
 
 _CHUNK_ELEMENTS = 2**16  # Work in pieces that stay in the processor's cache.
 _NEGLIGIBLE = 1e-12  # Whitened information this small is rounding, whatever its sign.
@@ -40,7 +38,7 @@ def split(critical: ArrayLike, size: int) -> tuple[Indices, Indices]:
 class FisherStack:
     """Matrices of shape (..., p, p), flattened to (count, p, p) in float64."""
 
-    matrices: Floats
+    matrices: Array
     batch_shape: tuple[int, ...]
     epsilon: float
     """The relative rounding error of the type in which they were given."""
@@ -66,10 +64,10 @@ class FisherStack:
         return self.matrices.shape[-1]
 
     @property
-    def diagonals(self) -> Floats:
+    def diagonals(self) -> Array:
         return np.diagonal(self.matrices, axis1=1, axis2=2)
 
-    def unflatten(self, values: Floats) -> Floats:
+    def unflatten(self, values: Array) -> Array:
         """One value a matrix, in the shape of the batch: a scalar for a single matrix."""
         return values.reshape(self.batch_shape)[()]
 
@@ -77,7 +75,7 @@ class FisherStack:
         for _ in self.factors(np.arange(self.size), 0.0):
             pass
 
-    def factors(self, order: Indices, shift: Floats | float) -> Iterator[tuple[slice, Floats]]:
+    def factors(self, order: Indices, shift: Array | float) -> Iterator[tuple[slice, Array]]:
         """Yield rows of the stack with their lower Cholesky factors L Lᵀ = F[order, order] + diag(shift).
 
         Only the lower triangles are meaningful. A matrix that is singular, or indefinite by no more than
@@ -104,7 +102,7 @@ class FisherStack:
             yield rows, work
 
 
-def single_matrix(fisher: ArrayLike) -> Floats:
+def single_matrix(fisher: ArrayLike) -> Array:
     """One checked (p, p) Fisher matrix."""
     stack = FisherStack.checked(fisher)
     if stack.batch_shape:
@@ -112,7 +110,7 @@ def single_matrix(fisher: ArrayLike) -> Floats:
     return stack.matrices[0]
 
 
-def _require_finite_and_symmetric(matrices: Floats, probe: Floats, slack: Floats) -> None:
+def _require_finite_and_symmetric(matrices: Array, probe: Array, slack: Array) -> None:
     """Compare F v with Fᵀ v, which reads every entry far faster than F − Fᵀ does."""
     with np.errstate(invalid="ignore", over="ignore"):
         asymmetry = np.abs(matrices @ probe - probe @ matrices).max(axis=1)
@@ -122,7 +120,7 @@ def _require_finite_and_symmetric(matrices: Floats, probe: Floats, slack: Floats
         raise QoedError("A Fisher matrix is not symmetric; it must equal its transpose, as Jᵀ J does.")
 
 
-def _lifted_factor(matrix: Floats, shift: Floats | float, slack: float) -> Floats:
+def _lifted_factor(matrix: Array, shift: Array | float, slack: float) -> Array:
     lowest = np.linalg.eigvalsh(matrix)[0]
     if lowest < -slack:
         raise QoedError(f"A Fisher matrix has the eigenvalue {lowest:.3g}; it must be positive semidefinite.")

@@ -6,9 +6,10 @@ from dataclasses import asdict, dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from qoed_core.arrays import Array, Indices
 from qoed_core.errors import QoedError, UnknownName
 from qoed_core.information.criteria import agnostic, boed, marginal_log_det, qoed
-from qoed_core.information.matrices import FisherStack, Floats, Indices, single_matrix, split
+from qoed_core.information.matrices import FisherStack, single_matrix, split
 from qoed_core.information.selection import PAPER_THRESHOLDS, SelectionThresholds, select_critical
 from qoed_core.objective_names import OBJECTIVES
 
@@ -23,9 +24,9 @@ class Objective:
     name: str
     critical: Indices
     _size: int
-    _criterion: Callable[[Floats], Floats]
+    _criterion: Callable[[Array], Array]
 
-    def score(self, fishers: ArrayLike) -> Floats:
+    def score(self, fishers: ArrayLike) -> Array:
         """Score the candidates' whitened Fisher matrices, (..., p, p) -> (...). Higher is better."""
         candidates = np.asarray(fishers)
         if candidates.shape[-2:] != (self._size, self._size):
@@ -68,7 +69,7 @@ def make_objective(
     critical, _ = split([] if focus is None else focus, size)
     if not critical.size:
         critical = _select(name, present, expected, thresholds)
-    criteria: dict[str, Callable[[Floats], Floats]] = {
+    criteria: dict[str, Callable[[Array], Array]] = {
         "qoed-bayes": _gain_over(present, critical),
         "qoed": lambda fishers: qoed(fishers, critical),
         "agnostic": lambda fishers: agnostic(fishers, critical),
@@ -84,7 +85,7 @@ def _require_known(name: str) -> None:
         raise UnknownName("objective", name, OBJECTIVES)
 
 
-def _select(name: str, gathered: Floats, typical: Floats, thresholds: SelectionThresholds | None) -> Indices:
+def _select(name: str, gathered: Array, typical: Array, thresholds: SelectionThresholds | None) -> Indices:
     if name == "qoed-bayes":
         critical = critical_set(name, gathered + typical, thresholds)
         # While nothing beats the prior, an empty set would score every candidate 0.
@@ -93,6 +94,6 @@ def _select(name: str, gathered: Floats, typical: Floats, thresholds: SelectionT
     return critical if critical.size else critical_set(name, typical, thresholds)
 
 
-def _gain_over(gathered: Floats, critical: Indices) -> Callable[[Floats], Floats]:
+def _gain_over(gathered: Array, critical: Indices) -> Callable[[Array], Array]:
     present = marginal_log_det(gathered, critical)
     return lambda fishers: marginal_log_det(gathered + fishers, critical) - present

@@ -7,8 +7,9 @@ from numbers import Integral
 import numpy as np
 from numpy.typing import ArrayLike
 
+from qoed_core.arrays import Array, Indices
 from qoed_core.errors import QoedError
-from qoed_core.information.matrices import Floats, Indices, single_matrix
+from qoed_core.information.matrices import single_matrix
 
 _DECIMALS = 9  # Gains that agree this far are tied, and a gain that rounds to zero is a dependent row.
 
@@ -43,12 +44,12 @@ PAPER_THRESHOLDS = SelectionThresholds()
 class Eigenspace:
     """F = W Λ Wᵀ, the largest eigenvalue first. The first `dimension` directions are well observed."""
 
-    values: Floats
-    vectors: Floats
+    values: Array
+    vectors: Array
     dimension: int
 
     @property
-    def observed(self) -> Floats:
+    def observed(self) -> Array:
         """W_o, of shape (p, dimension): a row for each parameter."""
         return self.vectors[:, : self.dimension]
 
@@ -82,7 +83,7 @@ def select_critical(
     information = np.diagonal(np.asarray(fisher, dtype=np.float64))
     limit = space.dimension if budget is None else min(budget, space.dimension)
 
-    def priority(index: int, residual: Floats) -> tuple[float, float, int]:
+    def priority(index: int, residual: Array) -> tuple[float, float, int]:
         return -round(float(residual @ residual), _DECIMALS), -float(f"{information[index]:.{_DECIMALS}e}"), index
 
     queue = sorted(priority(index, row) for index, row in enumerate(rows))
