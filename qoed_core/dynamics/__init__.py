@@ -1,0 +1,1 @@
+"""Models that say what the sensors should read, behind one interface."""

@@ -1,0 +1,1 @@
+"""Sensor data, in memory and on disk."""
