@@ -1,0 +1,1 @@
+"""The belief over the parameters, and how data change it."""

@@ -1,0 +1,94 @@
+"""The cost that both estimators minimise."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from qoed_core.arrays import Array
+from qoed_core.dynamics.interface import DynamicsModel, Evidence, Response
+from qoed_core.dynamics.noise import NoiseModel
+from qoed_core.dynamics.smoothing import MAD_TO_STD
+from qoed_core.estimation.belief import Belief
+from qoed_core.parameters.physical import nearest_physical
+
+OUTLIER_DEVIATIONS = 4.5
+
+
+class Problem:
+    """cost(φ) = ‖w ∘ R^(−1/2) (y − y(φ))‖² + (φ − φ₀)ᵀ Σ₀⁻¹ (φ − φ₀), around one point.
+
+    φ₀ and Σ₀ are the `anchor`, which must not have seen this evidence. The weights w are near one for ordinary samples
+    and near zero for those that are outliers at `values`.
+
+    Attributes:
+        errors: y − y(values), (C, T), and `sensitivities` (C, T, p), both as the sensors give them.
+        white_errors, white_sensitivities: the same after whitening, without the weights.
+    """
+
+    def __init__(
+        self,
+        model: DynamicsModel[Any, Any],
+        evidence: Evidence[Any],
+        anchor: Belief,
+        noise: NoiseModel,
+        values: Array,
+        response: Response | None = None,
+    ) -> None:
+        self.model, self.evidence, self.anchor, self.noise, self.values = model, evidence, anchor, noise, values
+        self._response = response or model.predict(evidence, values, sensitivities=True)
+        self.errors, self.sensitivities = evidence.measured - self._response.readings, self._response.jacobian
+        self.white_errors = noise.whiten(self.errors[..., None], evidence.starts)[..., 0]
+        self.white_sensitivities = noise.whiten(self.sensitivities, evidence.starts)
+        self.weights = _inlier_weights(self.white_errors) * _inlier_weights(self.errors / noise.std[:, None])
+
+        scale = model.space.prior_std
+        self._anchor_root = np.linalg.inv(np.linalg.cholesky(anchor.covariance / np.outer(scale, scale))) / scale
+        weighted = (self.weights[..., None] * self.white_sensitivities).reshape(-1, len(scale))
+        rows = np.vstack([weighted, self._anchor_root])
+        residuals = np.append(self.weights * self.white_errors, self._anchor_root @ (anchor.mean - values))
+        self.cost = float(residuals @ residuals)
+        self.precision: Array = rows.T @ rows
+        self.covariance_root: Array = np.linalg.inv(np.linalg.cholesky(self.precision)).T
+        self.covariance: Array = self.covariance_root @ self.covariance_root.T
+        self.unconstrained_optimum: Array = values + self.covariance @ (rows.T @ residuals)
+
+    def at(self, values: Array) -> Problem:
+        return Problem(self.model, self.evidence, self.anchor, self.noise, values)
+
+    def under(self, noise: NoiseModel) -> Problem:
+        return Problem(self.model, self.evidence, self.anchor, noise, self.values, self._response)
+
+    def costs(self, candidates: Array) -> Array:
+        """The cost of each of (B, p) candidates. One that the model cannot predict costs infinity."""
+        errors = self.evidence.measured - self.model.predict(self.evidence, candidates).readings
+        white = self.noise.whiten(np.moveaxis(errors, 0, -1), self.evidence.starts)
+        costs = np.einsum("ctb,ctb,ct->b", white, white, np.square(self.weights))
+        costs += np.square((candidates - self.anchor.mean) @ self._anchor_root.T).sum(axis=1)
+        return np.nan_to_num(costs, nan=np.inf)
+
+    def physical(self, values: Array) -> Array:
+        return nearest_physical(self.model.space, values, self.covariance)
+
+    @cached_property
+    def step(self) -> Array:
+        """From `values` to the physical minimum of the linearised cost."""
+        return self.physical(self.unconstrained_optimum) - self.values
+
+    @property
+    def gap(self) -> float:
+        """The squared length of `step` in posterior spreads: how far `values` are from the best fit."""
+        return float(self.step @ self.precision @ self.step)
+
+
+def robust_scale(errors: Array) -> Array:
+    """Each channel's spread (C, 1), unmoved by outliers."""
+    return MAD_TO_STD * np.median(np.abs(errors), axis=-1, keepdims=True)
+
+
+def _inlier_weights(deviations: Array) -> Array:
+    """Far from the fit every error is large, so an outlier is one that stands out from the others too."""
+    ratios = deviations / (OUTLIER_DEVIATIONS * np.maximum(robust_scale(deviations), 1))
+    return 1 / np.sqrt(1 + np.minimum(np.abs(ratios), 1e6) ** 8)
