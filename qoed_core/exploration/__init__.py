@@ -1,0 +1,1 @@
+"""Safe motions, the choice among them, and when to stop."""

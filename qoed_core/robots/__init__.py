@@ -1,0 +1,1 @@
+"""Robots: one folder of data each, and the code that assembles one from its profile."""

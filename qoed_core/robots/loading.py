@@ -1,0 +1,59 @@
+"""From a built-in name or a profile's file to a robot."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import yaml
+
+from qoed_core.errors import QoedError
+from qoed_core.robots.arm import Arm
+from qoed_core.robots.arm_profile import ArmProfile
+from qoed_core.robots.robot import Robot
+
+BUILT_IN = {path.parent.name: path for path in sorted(Path(__file__).parent.glob("*/profile.yaml"))}
+
+
+def load_robot(robot: str, *, fix: Iterable[str] = (), overrides: Mapping[str, Any] | None = None) -> Robot:
+    """
+    Args:
+        robot: a built-in name, or the path of a profile. A profile with `base: NAME` gives only what differs from that.
+        fix: globs of parameters to hold at their prior, besides the profile's.
+        overrides: keys of a profile, which win over the file's.
+    """
+    settings = _merged(_read(robot), overrides or {})
+    try:
+        profile = msgspec.convert(settings, ArmProfile, strict=False)
+        return Arm(msgspec.structs.replace(profile, fix=(*profile.fix, *fix)))
+    except (msgspec.ValidationError, QoedError) as error:
+        raise QoedError(f"{robot}: {error}") from error
+
+
+def _read(robot: str) -> dict[str, Any]:
+    path = BUILT_IN.get(robot, Path(robot))
+    if not path.is_file():
+        raise QoedError(f"Unknown robot {robot!r}. Give one of {', '.join(BUILT_IN)}, or the path of a YAML profile.")
+    try:
+        settings = yaml.safe_load(path.read_bytes())
+    except (OSError, yaml.YAMLError) as error:
+        raise QoedError(f"Cannot read the profile {path}: {error}") from error
+    if not isinstance(settings, dict):
+        raise QoedError(f"{path} is not a profile. It should be YAML with keys, such as `base: panda`.")
+    if isinstance(settings.get("model"), str):
+        settings["model"] = str((path.parent / settings["model"]).resolve())
+    if "base" not in settings:
+        return settings
+    if (base := str(settings.pop("base"))) not in BUILT_IN:
+        raise QoedError(f"{path}: unknown base {base!r}. Choose from: {', '.join(BUILT_IN)}.")
+    return _merged(_read(base), settings)
+
+
+def _merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in changes.items():
+        both = isinstance(value, Mapping) and isinstance(merged.get(key), Mapping)
+        merged[key] = _merged(merged[key], value) if both else value
+    return merged

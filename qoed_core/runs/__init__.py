@@ -1,0 +1,1 @@
+"""Whole runs with no ROS: the steps that the nodes take, called in turn."""

@@ -1,0 +1,133 @@
+"""A Franka arm under `joint_trajectory_controller`, in MuJoCo, unlike the estimator's model in many small ways."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import mujoco
+import numpy as np
+
+from qoed_core.arrays import Array
+from qoed_core.exploration.arm_limits import ArmLimits
+from qoed_core.exploration.motion import Motion
+from qoed_core.logs.log import Log
+from qoed_core.parameters.inertia import QUANTITIES
+from qoed_core.parameters.mjcf import with_values
+from qoed_core.simulation.arm_reflexes import ArmReflexes
+from qoed_core.simulation.arm_sensors import ArmSensors
+from qoed_core.simulation.simulator import Simulator
+
+STEP = 0.001  # s
+_COMMAND_DELAY = 0.004  # s
+_TORQUE_RATE = 1000.0  # N m / s
+_PRESLIDING = 1e-3  # rad
+_STRIBECK_EXCESS, _STRIBECK_SPEED = 0.2, 0.05
+_REFLEX_STEPS = 5
+_SETTLING = 1.0  # s
+
+
+def dry_friction(level: Array, bristles: Array, velocity: Array) -> Array:
+    """Dahl's law, with its memory `bristles` from −1 to 1, raised at low speed by the Stribeck effect."""
+    return level * bristles * (1 + _STRIBECK_EXCESS * np.exp(-np.abs(velocity) / _STRIBECK_SPEED))
+
+
+class SimulatedArm(Simulator):
+    """The motors give P e + D ė, limited in rate, plus the gravity torque of the arm with its *declared* payload.
+
+    There is no other feed-forward, so the arm lags when it accelerates and sags under an undeclared load. The sensors
+    read the link side: the motors' torque less what their own rotors take. After a reflex the brakes hold the arm.
+
+    Attributes:
+        model, data: the true state, for tests and studies alone.
+    """
+
+    def __init__(
+        self, xml: str, truth: Mapping[str, float], limits: ArmLimits, start: Array, rng: np.random.Generator
+    ) -> None:
+        self.truth, self.joints, self._servo = dict(truth), limits.model.chain.joints, limits.model.servo
+        self.time, self.fault = 0.0, None
+        payload = limits.model.chain.bodies[-1]
+        declared = dict(zip((f"{payload}.{q}" for q in QUANTITIES), self._servo.declared_payload, strict=True))
+        self.model, self._configured = self._compile(xml, truth), self._compile(xml, {**truth, **declared})
+        self.data, self._configured_data = mujoco.MjData(self.model), mujoco.MjData(self._configured)
+        self._friction, self._damping, offsets = (
+            np.array([truth[f"{joint}.{quantity}"] for joint in self.joints])
+            for quantity in ("friction", "damping", "offset")
+        )
+        self._torque_limits = np.array(limits.joints.torque)
+        self._reflexes = ArmReflexes(self.model, self._configured, payload, limits)
+        self._sensors = ArmSensors(limits.model.signals, offsets, STEP, rng)
+        self._command, self._bristles = np.zeros((2, len(start)))
+        self.data.qpos[:] = start
+        self._reference = Motion(
+            self.joints, np.array([0.0, 1.0]), np.array([start] * 2), *np.zeros((2, 2, len(start)))
+        )
+        self._began = 0.0
+        self._pending: tuple[float, Motion] | None = None
+        self.advance(_SETTLING)
+        self.time = 0.0
+
+    def send(self, motion: Motion) -> None:
+        self._pending = self.time + _COMMAND_DELAY, motion
+
+    def follow(self, time: Array, position: Array, velocity: Array, acceleration: Array) -> None:
+        """Take waypoints as the controller does: one that starts later than zero is joined from the measured state."""
+        if time[0] > 0:
+            time, position = np.append(0, time), np.vstack([self.data.qpos, position])
+            velocity = np.vstack([self.data.qvel, velocity])
+            acceleration = np.vstack([np.zeros_like(acceleration[0]), acceleration])
+        self.send(Motion(self.joints, time, position, velocity, acceleration))
+
+    def advance(self, seconds: float) -> Log:
+        times = self.time + STEP * np.arange(max(1, round(seconds / STEP)))
+        references = self._reference.sample(times - self._began, derivatives=1)
+        if self._pending and (late := times >= self._pending[0]).any():
+            (self._began, self._reference), self._pending = self._pending, None
+            references[..., late] = self._reference.sample(times[late] - self._began, derivatives=1)
+        targets = self._servo.stiffness * references[0].T + self._servo.damping * references[1].T
+        samples = np.empty((3, len(times), len(self.joints)))
+        for index, target in enumerate(targets):
+            samples[0, index], samples[1, index] = self.data.qpos, self.data.qvel
+            samples[2, index] = self._hold() if self.fault else self._step(target)
+            if not self.fault and round(times[index] / STEP) % _REFLEX_STEPS == 0:
+                self.fault = self._reflexes.tripped(self.data)
+        self.time = float(times[-1] + STEP)
+        return self._sensors.read(times, *samples)
+
+    def _step(self, target: Array) -> Array:
+        """One control cycle. Returns the link-side torque."""
+        servo, data = self._servo, self.data
+        velocity = data.qvel
+        change = target - servo.stiffness * data.qpos - servo.damping * velocity - self._command
+        self._command += np.minimum(np.maximum(change, -_TORQUE_RATE * STEP), _TORQUE_RATE * STEP)
+        motors = self._command + _gravity(self._configured, self._configured_data, data.qpos)
+        motors = np.minimum(np.maximum(motors, -self._torque_limits), self._torque_limits)
+        slip = velocity * (STEP / _PRESLIDING)
+        self._bristles = (self._bristles + slip) / (1 + np.abs(slip))
+        data.qfrc_applied = motors - dry_friction(self._friction, self._bristles, velocity) - self._damping * velocity
+        mujoco.mj_step(self.model, data)
+        return motors - servo.rotor_inertia * data.qacc
+
+    def _hold(self) -> Array:
+        self.data.qvel[:] = 0
+        return _gravity(self.model, self.data, self.data.qpos)
+
+    def _compile(self, xml: str, values: Mapping[str, float]) -> mujoco.MjModel:
+        values = {name: max(value, 1e-6) if name.endswith(".mass") else value for name, value in values.items()}
+        model = mujoco.MjModel.from_xml_string(with_values(xml, values))
+        model.opt.timestep = STEP
+        model.opt.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_CONSTRAINT)
+        model.dof_frictionloss[:] = model.dof_damping[:] = 0
+        model.dof_armature[:] = self._servo.rotor_inertia
+        return model
+
+
+def _gravity(model: mujoco.MjModel, data: mujoco.MjData, position: Array) -> Array:
+    """The torque that holds this pose, computed in `data`, which must be at rest."""
+    data.qpos = position
+    mujoco.mj_kinematics(model, data)
+    mujoco.mj_comPos(model, data)
+    mujoco.mj_comVel(model, data)
+    torque = np.empty(model.nv)
+    mujoco.mj_rne(model, data, 0, torque)
+    return torque
