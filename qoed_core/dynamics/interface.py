@@ -72,12 +72,14 @@ class DynamicsModel(ABC, Generic[Inputs, Commands]):
 
     Attributes:
         signals: the log columns that the model needs.
+        optional_signals: further columns that it can use; see `Robot.for_signals`.
         channels: the signals that it predicts.
         step: seconds between readings.
     """
 
     space: ParameterSpace
     signals: tuple[str, ...]
+    optional_signals: tuple[str, ...] = ()
     channels: tuple[Channel, ...]
     step: float
 

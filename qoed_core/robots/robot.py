@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -45,6 +46,10 @@ class Robot(ABC):
             names = ", ".join(channel.name for channel in self.dynamics.channels)
             raise QoedError(f"The profile's noise needs one value for each of: {names}.")
         return np.array(self.profile.noise)
+
+    def for_signals(self, names: Collection[str]) -> Robot:
+        """The same robot, predicting only what a log with these signals can show."""
+        return self
 
     def prior(self) -> Belief:
         return Belief.prior(self.space, NoiseModel.from_std(self.noise_std))
