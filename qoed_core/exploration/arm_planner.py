@@ -77,15 +77,16 @@ class ArmPlanner(Planner):
 
     def typical(self, belief: Belief) -> Response:
         if self._typical is None:
-            self._typical = self.ordinary_motions(belief, _TYPICAL_MOTIONS, np.random.default_rng(0))
+            self._typical = self.ordinary_motions(_TYPICAL_MOTIONS, self._model.step, np.random.default_rng(0))
         return self._model.respond(self._typical, belief.mean, sensitivities=True)
 
-    def ordinary_motions(self, belief: Belief, count: int, rng: np.random.Generator) -> JointStates:
+    def ordinary_motions(self, count: int, step: float, rng: np.random.Generator) -> JointStates:
         """Random motions at half speed from poses all over the joints' ranges. They are judged by, never sent."""
         joints, spline = self._limits.joints, self._maker.spline
         starts = rng.uniform(joints.lower, joints.upper, (count, len(joints.lower))).T
         strides = np.tanh(self._maker.draw(rng, count)[..., 1:]) * spline.duration / spline.strides
-        samples = spline.sample(np.zeros(len(starts)), 0.5 * (strides.T * joints.velocity).T, self._maker.times)
+        times = np.arange(0, spline.duration, step)
+        samples = spline.sample(np.zeros(len(starts)), 0.5 * (strides.T * joints.velocity).T, times)
         return JointStates.of(samples[0] + starts[..., None], samples[1], samples[2])
 
     def expect(self, motion: Motion, belief: Belief) -> Response:
@@ -100,7 +101,12 @@ class ArmPlanner(Planner):
         self.speed = self._next_speed(belief)
         winners, obstacles = self._search(belief, objective)
         refusal = f"Every motion tried runs into {obstacles.most_common(1)[0][0]}."
-        for strides in winners[:_TRIED_WINNERS]:
+        spare = seconds - self._settings.duration
+        fitting = [each for each in winners if self._quickest_return(self._pose + each.sum(axis=1)) <= spare]
+        if winners and not fitting:
+            return None
+        out_of_time = False
+        for strides in fitting[:_TRIED_WINNERS]:
             motion = self._maker.spline.motion(self._model.chain.joints, self._pose, strides)
             if problems := self._limits.violations(motion, belief, self.speed):
                 refusal = f"The best motions are not safe: {problems[0]}."
@@ -110,10 +116,12 @@ class ArmPlanner(Planner):
             except NoSafeMotion as error:
                 refusal = str(error)
                 continue
-            if motion.duration + way_back.duration > seconds:
-                return None
-            self._pose = motion.position[-1]
-            return motion
+            if way_back.duration <= spare:
+                self._pose = motion.position[-1]
+                return motion
+            out_of_time = True
+        if out_of_time:
+            return None
         raise NoSafeMotion(
             f"No safe motion was found. {refusal} Check the start pose, the workspace, and the declared load."
         )
@@ -158,11 +166,13 @@ class ArmPlanner(Planner):
         earned = settings.top_speed * _TORQUE_DOUBT / max((doubt / self._limits.joints.torque).max(), 1e-9)
         return max(settings.first_speed, min(earned, self.speed + _SPEED_STEP, settings.top_speed))
 
+    def _quickest_return(self, pose: Array) -> float:
+        """A minimum-jerk move peaks at 15/8 of its mean speed, and the controller overshoots a little."""
+        return max(0.6, 2.0 * float(np.max(np.abs(self._home - pose) / self._limits.joints.velocity)) / self.speed)
+
     def _way_back(self, pose: Array, belief: Belief) -> Motion:
         """The straight move to the start pose, slowed until it is inside the limits."""
-        travel = self._home - pose
-        # A minimum-jerk move peaks at 15/8 of its mean speed.
-        duration = max(0.6, 2.2 * float(np.max(np.abs(travel) / self._limits.joints.velocity)) / self.speed)
+        travel, duration = self._home - pose, self._quickest_return(pose)
         while True:
             motion = RestToRest(duration, 1).motion(self._model.chain.joints, pose, travel[:, None])
             problems = self._limits.violations(motion, belief, self.speed)

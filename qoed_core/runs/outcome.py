@@ -47,13 +47,16 @@ class Outcome:
     goal: Goal | None = None
     truth: Mapping[str, float] | None = None
 
+    def values_at(self, time: float) -> Array:
+        """The mean of the last belief that had seen nothing after this time."""
+        earlier = [snapshot for snapshot in self.history if snapshot.last_sample <= time]
+        return earlier[-1].mean if earlier else self.prior.mean
+
     def held_out(self) -> tuple[Comparison, Comparison]:
         """The last 30% or so of the log, beside the predictions of the last belief before it, and of the prior."""
         cut = held_out_from(self.log)
-        earlier = [snapshot for snapshot in self.history if snapshot.last_sample <= cut]
-        values = earlier[-1].mean if earlier else self.prior.mean
         unseen, model = self.log.between(after=cut), self.robot.dynamics
-        return model.compare(unseen, values), model.compare(unseen, self.prior.mean)
+        return model.compare(unseen, self.values_at(cut)), model.compare(unseen, self.prior.mean)
 
 
 def held_out_from(log: Log) -> float:

@@ -8,6 +8,7 @@ import mujoco
 import numpy as np
 
 from qoed_core.arrays import Array
+from qoed_core.dynamics.joint_signals import JointStates
 from qoed_core.exploration.arm_limits import ArmLimits
 from qoed_core.exploration.motion import Motion
 from qoed_core.logs.log import Log
@@ -31,6 +32,11 @@ def dry_friction(level: Array, bristles: Array, velocity: Array) -> Array:
     return level * bristles * (1 + _STRIBECK_EXCESS * np.exp(-np.abs(velocity) / _STRIBECK_SPEED))
 
 
+def _bent(bristles: Array, travel: Array) -> Array:
+    slip = travel / _PRESLIDING
+    return (bristles + slip) / (1 + np.abs(slip))
+
+
 class SimulatedArm(Simulator):
     """The motors give P e + D ė, limited in rate, plus the gravity torque of the arm with its *declared* payload.
 
@@ -50,13 +56,13 @@ class SimulatedArm(Simulator):
         declared = dict(zip((f"{payload}.{q}" for q in QUANTITIES), self._servo.declared_payload, strict=True))
         self.model, self._configured = self._compile(xml, truth), self._compile(xml, {**truth, **declared})
         self.data, self._configured_data = mujoco.MjData(self.model), mujoco.MjData(self._configured)
-        self._friction, self._damping, offsets = (
+        self._friction, self._damping, self._offsets = (
             np.array([truth[f"{joint}.{quantity}"] for joint in self.joints])
             for quantity in ("friction", "damping", "offset")
         )
         self._torque_limits = np.array(limits.joints.torque)
         self._reflexes = ArmReflexes(self.model, self._configured, payload, limits)
-        self._sensors = ArmSensors(limits.model.signals, offsets, STEP, rng)
+        self._sensors = ArmSensors(limits.model.signals, self._offsets, STEP, rng)
         self._command, self._bristles = np.zeros((2, len(start)))
         self.data.qpos[:] = start
         self._reference = Motion(
@@ -94,6 +100,19 @@ class SimulatedArm(Simulator):
         self.time = float(times[-1] + STEP)
         return self._sensors.read(times, *samples)
 
+    def noise_free_torques(self, states: JointStates, step: float) -> Array:
+        """What perfect sensors would read if the arm went exactly through these motions (J, B, T), `step` s a sample."""
+        position, velocity, acceleration = states.position.T, states.velocity.T, states.acceleration.T
+        data, torques, bristles = mujoco.MjData(self.model), np.empty(position.shape), np.zeros(position.shape[1:])
+        for index in np.ndindex(position.shape[:2]):
+            data.qpos, data.qvel, data.qacc = position[index], velocity[index], acceleration[index]
+            mujoco.mj_inverse(self.model, data)
+            torques[index] = data.qfrc_inverse - self._servo.rotor_inertia * data.qacc
+        for now, speed in zip(torques, velocity, strict=True):
+            bristles = _bent(bristles, speed * step)
+            now += dry_friction(self._friction, bristles, speed) + self._damping * speed + self._offsets
+        return torques.T
+
     def _step(self, target: Array) -> Array:
         """One control cycle. Returns the link-side torque."""
         servo, data = self._servo, self.data
@@ -102,8 +121,7 @@ class SimulatedArm(Simulator):
         self._command += np.minimum(np.maximum(change, -_TORQUE_RATE * STEP), _TORQUE_RATE * STEP)
         motors = self._command + _gravity(self._configured, self._configured_data, data.qpos)
         motors = np.minimum(np.maximum(motors, -self._torque_limits), self._torque_limits)
-        slip = velocity * (STEP / _PRESLIDING)
-        self._bristles = (self._bristles + slip) / (1 + np.abs(slip))
+        self._bristles = _bent(self._bristles, velocity * STEP)
         data.qfrc_applied = motors - dry_friction(self._friction, self._bristles, velocity) - self._damping * velocity
         mujoco.mj_step(self.model, data)
         return motors - servo.rotor_inertia * data.qacc

@@ -1,0 +1,6 @@
+"""The environments, by name."""
+
+from qoed_core.studies.arm_environment import PandaEnvironment
+from qoed_core.studies.environment import Environment
+
+ENVIRONMENTS: dict[str, Environment] = {each.name: each for each in (PandaEnvironment(),)}
