@@ -1,0 +1,1 @@
+"""The run folder: the estimate, the calibrated model and the report."""
