@@ -13,6 +13,8 @@ from qoed_core.errors import QoedError
 from qoed_core.robots.arm import Arm
 from qoed_core.robots.arm_profile import ArmProfile
 from qoed_core.robots.robot import Robot
+from qoed_core.robots.skid_steer import SkidSteer
+from qoed_core.robots.skid_steer_profile import SkidSteerProfile
 
 BUILT_IN = {path.parent.name: path for path in sorted(Path(__file__).parent.glob("*/profile.yaml"))}
 
@@ -26,8 +28,9 @@ def load_robot(robot: str, *, fix: Iterable[str] = (), overrides: Mapping[str, A
     """
     settings = _merged(_read(robot), overrides or {})
     try:
-        profile = msgspec.convert(settings, ArmProfile, strict=False)
-        return Arm(msgspec.structs.replace(profile, fix=(*profile.fix, *fix)))
+        profile = msgspec.convert(settings, ArmProfile | SkidSteerProfile, strict=False)
+        profile = msgspec.structs.replace(profile, fix=(*profile.fix, *fix))
+        return Arm(profile) if isinstance(profile, ArmProfile) else SkidSteer(profile)
     except (msgspec.ValidationError, QoedError) as error:
         raise QoedError(f"{robot}: {error}") from error
 
