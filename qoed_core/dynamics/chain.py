@@ -18,7 +18,7 @@ from qoed_core.parameters.mjcf import rotation_matrix
 
 def cross(a: Array, b: Array) -> Array:
     """a × b along the first axis."""
-    return np.stack([a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]])
+    return np.array([a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]])
 
 
 @dataclass(frozen=True)

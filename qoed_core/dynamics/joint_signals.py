@@ -11,12 +11,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from qoed_core.arrays import Array, Indices, Mask
+from qoed_core.dynamics.friction import friction_shapes
 from qoed_core.dynamics.smoothing import MAD_TO_STD, above_noise, cell_means, low_pass, without_spikes
 from qoed_core.errors import QoedError
 from qoed_core.logs.log import Log
 
 FINE_STEP = 0.005  # s
-SLIDING_SPEED = 0.02  # rad/s: v₀, over which dry friction changes sign
 SLOWEST_RATE = 20.0  # Hz
 _FIT_CUTOFF = 8.0  # Hz
 _EDGE_STEPS = 15  # at each end of a stretch, where the filter has nothing to go on
@@ -27,24 +27,25 @@ _SAME_POSE = 2e-3  # rad
 
 @dataclass(frozen=True)
 class JointStates:
-    """Arrays of one shape, (J, ...). `sliding` is the direction of dry friction, from −1 to 1."""
+    """Arrays of one shape, (J, ...). Time is the last axis. The last three are the `friction_shapes`."""
 
     position: Array
     velocity: Array
     acceleration: Array
     sliding: Array
+    creeping: Array
+    lagging: Array
 
     @classmethod
     def of(cls, position: Array, velocity: Array, acceleration: Array) -> JointStates:
-        return cls(position, velocity, acceleration, np.tanh(velocity / SLIDING_SPEED))
+        return cls(position, velocity, acceleration, *friction_shapes(position, velocity))
 
     def stacked(self) -> Array:
-        return np.stack([self.position, self.velocity, self.acceleration, self.sliding])
+        return np.stack(list(vars(self).values()))
 
     def flattened(self) -> JointStates:
         """As (J, n)."""
-        parts = self.position, self.velocity, self.acceleration, self.sliding
-        return JointStates(*(part.reshape(len(part), -1) for part in parts))
+        return JointStates(*(part.reshape(len(part), -1) for part in vars(self).values()))
 
 
 def smooth_stretches(log: Log, cutoff: float) -> Iterator[tuple[Log, Array, JointStates, Array]]:
@@ -62,16 +63,16 @@ def smooth_stretches(log: Log, cutoff: float) -> Iterator[tuple[Log, Array, Join
         window = round(0.5 / FINE_STEP)
         velocity = above_noise(velocity, noise, window)
         acceleration = above_noise(acceleration, noise * 2 * np.pi * cutoff / np.sqrt(3), window)
-        sliding = low_pass(np.tanh(velocity / SLIDING_SPEED), FINE_STEP, cutoff)
+        shapes = [low_pass(shape.T, FINE_STEP, cutoff) for shape in friction_shapes(position.T, velocity.T)]
         inner = slice(_EDGE_STEPS, -_EDGE_STEPS)
-        states = JointStates(*(part[inner].T for part in (position, velocity, acceleration, sliding)))
+        states = JointStates(*(part[inner].T for part in (position, velocity, acceleration, *shapes)))
         yield stretch, time[inner], states, torque[inner].T
 
 
 def fit_samples(log: Log, step: float) -> tuple[Array, Indices, JointStates, Array]:
     """Times `step` apart, the index at which each stretch starts, states and torques."""
     every, joints = round(step / FINE_STEP), len(log.names) // 3
-    times, parts, stretch_numbers = [np.empty(0)], [np.empty((5, joints, 0))], [np.empty(0)]
+    times, parts, stretch_numbers = [np.empty(0)], [np.empty((7, joints, 0))], [np.empty(0)]
     for number, (_, time, states, torque) in enumerate(smooth_stretches(log, _FIT_CUTOFF)):
         times.append(time[::every])
         parts.append(np.concatenate([states.stacked(), torque[None]])[..., ::every])
@@ -79,7 +80,7 @@ def fit_samples(log: Log, step: float) -> tuple[Array, Indices, JointStates, Arr
     samples = np.concatenate(parts, axis=-1)
     kept = _before_rest_repeats(samples[0].T, round(_LONGEST_REST / step))
     starts = np.flatnonzero(np.diff(np.concatenate(stretch_numbers)[kept], prepend=-1))
-    return np.concatenate(times)[kept], starts, JointStates(*samples[:4, :, kept]), samples[4][:, kept]
+    return np.concatenate(times)[kept], starts, JointStates(*samples[:-1, :, kept]), samples[-1][:, kept]
 
 
 def _before_rest_repeats(poses: Array, longest: int) -> Mask:

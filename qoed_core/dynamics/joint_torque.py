@@ -15,7 +15,7 @@ from qoed_core.logs.log import Log
 from qoed_core.parameters.inertia import QUANTITIES, linear_form, linear_form_jacobian
 from qoed_core.parameters.space import ParameterSpace
 
-JOINT_QUANTITIES = ("friction", "damping", "offset")
+JOINT_QUANTITIES = ("friction", "stiction", "presliding", "damping", "offset")
 _COMPARISON_CUTOFF = 12.0  # Hz: wide enough to follow the arm's own vibration
 
 
@@ -35,8 +35,9 @@ class Servo:
 
 
 class JointTorqueModel(DynamicsModel[Array, JointStates]):
-    """τ = Y(q, q̇, q̈) π + friction · tanh(q̇ / v₀) + damping · q̇ + offset, with π the bodies' linear forms.
+    """τ = Y(q, q̇, q̈) π + (friction, stiction, presliding) · `friction_shapes` + damping · q̇ + offset.
 
+    π holds the bodies' linear forms.
     The torque sensors sit past the gearboxes, so motor friction and rotor inertia are not in τ. `predict` uses the
     measured motion. `simulate` takes reference motions and adds the controller's tracking error.
     """
@@ -92,9 +93,9 @@ class JointTorqueModel(DynamicsModel[Array, JointStates]):
     def torques(self, states: JointStates, values: Array, frames: list[Frame] | None = None) -> Array:
         """τ in the shape of the states, (J, ...). Pass their `frames` where those are at hand."""
         flat = states.flattened()
-        friction, damping, offset = self.space.complete(values)[self._joint][..., None]
+        own = np.einsum("kj,kjn->jn", self.space.complete(values)[self._joint], _joint_terms(flat))
         rigid = self.chain.torques(frames or self.frames(flat), linear_form(self.inertials(values)))
-        return (rigid + friction * flat.sliding + damping * flat.velocity + offset).reshape(states.position.shape)
+        return (rigid + own).reshape(states.position.shape)
 
     def track(self, reference: JointStates, values: Array, step: float) -> JointStates:
         """The motions (J, B, T) that the arm makes of references that start at rest in one pose, `step` s a sample.
@@ -106,7 +107,7 @@ class JointTorqueModel(DynamicsModel[Array, JointStates]):
         flat, forms = reference.flattened(), linear_form(self.inertials(values))
         configured = np.vstack([forms[:-1], linear_form(servo.declared_payload)])
         frames = self.frames(flat)
-        offset = self.space.complete(values)[self._joint[2], None]
+        offset = self.space.complete(values)[self._joint[-1], None]
         load = self.torques(flat, values, frames) - offset + servo.rotor_inertia[:, None] * flat.acceleration
         load = (load - chain.torques([frame.at_rest() for frame in frames], configured)).reshape(shape)
 
@@ -127,9 +128,9 @@ class JointTorqueModel(DynamicsModel[Array, JointStates]):
         return JointStates.of(reference.position + error, reference.velocity + rate, reference.acceleration + change)
 
     def _regressor(self, states: JointStates) -> Array:
-        """(J, n, linear parameters): the bodies' linear forms, then the joints' friction, damping and offset."""
+        """(J, n, linear parameters): the bodies' linear forms, then each of the `JOINT_QUANTITIES`."""
         own = np.eye(len(self.channels))[:, :, None]
-        joint_terms = [own * states.sliding, own * states.velocity, own * np.ones_like(states.velocity)]
+        joint_terms = [own * term for term in _joint_terms(states)]
         return np.concatenate([self.chain.regressor(self.frames(states)), *joint_terms], axis=1).swapaxes(1, 2)
 
     def _respond(self, regressor: Array, values: Array, sensitivities: bool) -> Response:
@@ -145,3 +146,8 @@ class JointTorqueModel(DynamicsModel[Array, JointStates]):
         slopes[..., rows, self._inertial[:, None]] = linear_form_jacobian(inertials)
         slopes[..., self._inertial.size + np.arange(self._joint.size), self._joint.ravel()] = 1
         return Response(readings, regressor @ slopes[..., None, :, :].take(self.space.free_positions, axis=-1))
+
+
+def _joint_terms(states: JointStates) -> Array:
+    """What each of the `JOINT_QUANTITIES` multiplies."""
+    return np.stack([states.sliding, states.creeping, states.lagging, states.velocity, np.ones_like(states.velocity)])

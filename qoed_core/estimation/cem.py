@@ -6,6 +6,8 @@ import numpy as np
 
 from qoed_core.estimation.problem import Problem
 
+_REACH = 6.0  # σ² p over the squared distance, at which the elites' mean gains most
+
 
 @dataclass(frozen=True)
 class CemSettings:
@@ -17,22 +19,23 @@ class CemSettings:
 
 
 def cem(problem: Problem, settings: CemSettings, rng: np.random.Generator) -> Problem:
-    """Draw candidates around the mean, and move it to the mean of the cheapest ones. Only costs steer the search.
+    """Draw candidates around the mean, in mirrored pairs, and move it to the mean of the cheapest ones.
 
-    Candidates take the shape of the extended Kalman filter's covariance Σ, in which the cost is nearly a round bowl.
-    They come in mirrored pairs φ ± σ Σ^(1/2) z, whose costs differ by 4 σ d z₁ at distance d from the bottom. That
-    gives d, and σ follows it: a spread refitted to the elites collapses long before the bottom in many dimensions.
+    Candidates take the shape of the extended Kalman filter's covariance Σ, in which the cost is nearly a round bowl,
+    capped by the anchor's: (Σ⁻¹ / σ² + Σ₀⁻¹)⁻¹. The spread σ follows the distance still to go, which is the root of
+    the cost still to be shed. A spread refitted to the elites collapses long before the bottom in many dimensions.
     """
     mean, size = problem.values, len(problem.values)
-    spread = 1.0
+    to_optimum = problem.unconstrained_optimum - mean
+    lowest_cost = problem.cost - to_optimum @ problem.precision @ to_optimum
+    cost = problem.cost
     for _ in range(settings.iterations):
-        draws = rng.standard_normal((settings.samples // 2, size)) @ problem.covariance_root.T
-        pilot = problem.costs(mean + spread * np.vstack([draws[:32], -draws[:32]])).reshape(2, -1)
-        differences = np.diff(pilot[:, np.isfinite(pilot).all(axis=0)], axis=0)
-        if differences.size:
-            distance = np.sqrt(np.mean(np.square(differences))) / (4 * spread)
-            spread = max(distance * min(0.6, 2.5 / np.sqrt(size)), 0.02)
-        candidates = mean + spread * np.vstack([draws, -draws])
-        costs = np.concatenate([problem.costs(part) for part in np.array_split(candidates, 16)])
-        mean = candidates[np.argsort(costs)[: settings.elites]].mean(axis=0)
+        variance = max(cost - lowest_cost, 0.01) * min(0.3, _REACH / size)
+        root = np.linalg.inv(np.linalg.cholesky(problem.precision / variance + problem.anchor_precision))
+        draws = rng.standard_normal((settings.samples // 2, size)) @ root
+        candidates = mean + np.vstack([draws, -draws])
+        costs = np.concatenate([problem.costs(part) for part in np.array_split(candidates, -(-len(candidates) // 64))])
+        elite_mean = candidates[np.argsort(costs)[: settings.elites]].mean(axis=0)
+        if (elite_cost := problem.costs(elite_mean[np.newaxis])[0]) < cost:
+            mean, cost = elite_mean, elite_cost
     return problem.at(problem.physical(mean))

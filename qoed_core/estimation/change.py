@@ -27,9 +27,10 @@ def find_change(problem: Problem, causes: Mapping[str, Sequence[str]], threshold
         return None
     # A change looks like a run of outliers, so they are capped here rather than dropped.
     capped = np.minimum(1, OUTLIER_DEVIATIONS / np.maximum(np.abs(problem.white_errors), 1e-9))
-    errors, jacobian = capped * problem.white_errors, problem.white_sensitivities
-    explained = (problem.weights[..., None] * jacobian) @ problem.covariance_root
-    columns = np.concatenate([errors[..., None], problem.weights[..., None] * explained], axis=-1)
+    jacobian = problem.white_sensitivities
+    steady = problem.solve(jacobian, capped * problem.white_errors)
+    errors = capped * problem.white_errors - jacobian @ steady.step
+    columns = np.concatenate([errors[..., None], jacobian @ steady.covariance_root], axis=-1)
     best, best_factor = None, threshold
     for cause, patterns in causes.items():
         group = space.matching(*patterns)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,15 @@ from qoed_core.estimation.belief import Belief
 from qoed_core.parameters.physical import nearest_physical
 
 OUTLIER_DEVIATIONS = 4.5
+
+
+class LinearSolution(NamedTuple):
+    """The cost before the step, and the Gaussian after it. The covariance is the root times its transpose."""
+
+    cost: float
+    precision: Array
+    covariance_root: Array
+    step: Array
 
 
 class Problem:
@@ -46,14 +55,18 @@ class Problem:
 
         scale = model.space.prior_std
         self._anchor_root = np.linalg.inv(np.linalg.cholesky(anchor.covariance / np.outer(scale, scale))) / scale
-        weighted = (self.weights[..., None] * self.white_sensitivities).reshape(-1, len(scale))
-        rows = np.vstack([weighted, self._anchor_root])
-        residuals = np.append(self.weights * self.white_errors, self._anchor_root @ (anchor.mean - values))
-        self.cost = float(residuals @ residuals)
-        self.precision: Array = rows.T @ rows
-        self.covariance_root: Array = np.linalg.inv(np.linalg.cholesky(self.precision)).T
+        solution = self.solve(self.weights[..., None] * self.white_sensitivities, self.weights * self.white_errors)
+        self.cost, self.precision, self.covariance_root = solution.cost, solution.precision, solution.covariance_root
         self.covariance: Array = self.covariance_root @ self.covariance_root.T
-        self.unconstrained_optimum: Array = values + self.covariance @ (rows.T @ residuals)
+        self.unconstrained_optimum: Array = values + solution.step
+
+    def solve(self, white_sensitivities: Array, white_errors: Array) -> LinearSolution:
+        """Least squares on these rows and the anchor's."""
+        rows = np.vstack([white_sensitivities.reshape(-1, len(self.values)), self._anchor_root])
+        residuals = np.append(white_errors, self._anchor_root @ (self.anchor.mean - self.values))
+        precision = rows.T @ rows
+        root = np.linalg.inv(np.linalg.cholesky(precision)).T
+        return LinearSolution(float(residuals @ residuals), precision, root, root @ (residuals @ rows @ root))
 
     def at(self, values: Array) -> Problem:
         return Problem(self.model, self.evidence, self.anchor, self.noise, values)
@@ -68,6 +81,10 @@ class Problem:
         costs = np.einsum("ctb,ctb,ct->b", white, white, np.square(self.weights))
         costs += np.square((candidates - self.anchor.mean) @ self._anchor_root.T).sum(axis=1)
         return np.nan_to_num(costs, nan=np.inf)
+
+    @property
+    def anchor_precision(self) -> Array:
+        return self._anchor_root.T @ self._anchor_root
 
     def physical(self, values: Array) -> Array:
         return nearest_physical(self.model.space, values, self.covariance)

@@ -10,6 +10,7 @@ from qoed_core.parameters.space import ParameterSpace
 
 SMALLEST_SECOND_MOMENT = 1e-8  # kg m^2: keeps a body off the edge, where simulators refuse it
 _MOST_CUTS = 200
+_BOUND_SLACK = 1e-6  # prior spreads past a bound that are rounding, and are clipped
 
 
 def nearest_physical(space: ParameterSpace, values: Array, covariance: Array) -> Array:
@@ -36,7 +37,7 @@ def _violated(space: ParameterSpace, values: Array) -> list[tuple[Array, float]]
     """Pairs (a, s) that ask a · (x − values) ≥ s."""
     cuts = []
     for sign, shortfalls in ((1.0, space.lower - values), (-1.0, values - space.upper)):
-        for index in np.flatnonzero(shortfalls > 1e-9 * space.prior_std):
+        for index in np.flatnonzero(shortfalls > _BOUND_SLACK * space.prior_std):
             cuts.append((sign * np.eye(1, len(space), int(index))[0], float(shortfalls[index])))
     completed = space.complete(values)
     bodies = [name.removesuffix(".inertia_xy") for name in space.positions if name.endswith(".inertia_xy")]

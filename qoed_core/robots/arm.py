@@ -88,6 +88,8 @@ def _parameters(model: mujoco.MjModel, chain: Chain, declared: Array, profile: A
     for joint, torque in zip(chain.joints, profile.limits.torque, strict=True):
         size = 0.1 * torque ** (1 / 4)
         yield Parameter(f"{joint}.friction", "N m", "friction", size, 0.6 * size, lower=0)
+        yield Parameter(f"{joint}.stiction", "N m", "friction shape", 0, 0.4 * size)
+        yield Parameter(f"{joint}.presliding", "N m", "friction shape", 0, 0.6 * size)
         yield Parameter(f"{joint}.damping", "N m s/rad", "damping", 0.3 * size, 0.4 * size, lower=0)
         yield Parameter(f"{joint}.offset", "N m", "offset", 0, 1.2 * size)
 

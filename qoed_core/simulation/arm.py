@@ -14,6 +14,7 @@ from qoed_core.exploration.motion import Motion
 from qoed_core.logs.log import Log
 from qoed_core.parameters.inertia import QUANTITIES
 from qoed_core.parameters.mjcf import with_values
+from qoed_core.simulation.arm_friction import SHAPE_TERMS, JointFriction
 from qoed_core.simulation.arm_reflexes import ArmReflexes
 from qoed_core.simulation.arm_sensors import ArmSensors
 from qoed_core.simulation.simulator import Simulator
@@ -21,20 +22,8 @@ from qoed_core.simulation.simulator import Simulator
 STEP = 0.001  # s
 _COMMAND_DELAY = 0.004  # s
 _TORQUE_RATE = 1000.0  # N m / s
-_PRESLIDING = 1e-3  # rad
-_STRIBECK_EXCESS, _STRIBECK_SPEED = 0.2, 0.05
 _REFLEX_STEPS = 5
 _SETTLING = 1.0  # s
-
-
-def dry_friction(level: Array, bristles: Array, velocity: Array) -> Array:
-    """Dahl's law, with its memory `bristles` from −1 to 1, raised at low speed by the Stribeck effect."""
-    return level * bristles * (1 + _STRIBECK_EXCESS * np.exp(-np.abs(velocity) / _STRIBECK_SPEED))
-
-
-def _bent(bristles: Array, travel: Array) -> Array:
-    slip = travel / _PRESLIDING
-    return (bristles + slip) / (1 + np.abs(slip))
 
 
 class SimulatedArm(Simulator):
@@ -50,20 +39,22 @@ class SimulatedArm(Simulator):
     def __init__(
         self, xml: str, truth: Mapping[str, float], limits: ArmLimits, start: Array, rng: np.random.Generator
     ) -> None:
-        self.truth, self.joints, self._servo = dict(truth), limits.model.chain.joints, limits.model.servo
+        self.truth = {name: value for name, value in truth.items() if not name.endswith(SHAPE_TERMS)}
+        self.joints, self._servo = limits.model.chain.joints, limits.model.servo
         self.time, self.fault = 0.0, None
         payload = limits.model.chain.bodies[-1]
         declared = dict(zip((f"{payload}.{q}" for q in QUANTITIES), self._servo.declared_payload, strict=True))
         self.model, self._configured = self._compile(xml, truth), self._compile(xml, {**truth, **declared})
         self.data, self._configured_data = mujoco.MjData(self.model), mujoco.MjData(self._configured)
-        self._friction, self._damping, self._offsets = (
+        level, damping, self._offsets = (
             np.array([truth[f"{joint}.{quantity}"] for joint in self.joints])
             for quantity in ("friction", "damping", "offset")
         )
+        self._friction = JointFriction(level, damping, rng)
         self._torque_limits = np.array(limits.joints.torque)
         self._reflexes = ArmReflexes(self.model, self._configured, payload, limits)
         self._sensors = ArmSensors(limits.model.signals, self._offsets, STEP, rng)
-        self._command, self._bristles = np.zeros((2, len(start)))
+        self._command, self._stretch = np.zeros((2, len(start)))
         self.data.qpos[:] = start
         self._reference = Motion(
             self.joints, np.array([0.0, 1.0]), np.array([start] * 2), *np.zeros((2, 2, len(start)))
@@ -101,16 +92,16 @@ class SimulatedArm(Simulator):
         return self._sensors.read(times, *samples)
 
     def noise_free_torques(self, states: JointStates, step: float) -> Array:
-        """What perfect sensors would read if the arm went exactly through these motions (J, B, T), `step` s a sample."""
+        """What perfect sensors would read on exactly these motions (J, B, T), `step` s a sample."""
         position, velocity, acceleration = states.position.T, states.velocity.T, states.acceleration.T
-        data, torques, bristles = mujoco.MjData(self.model), np.empty(position.shape), np.zeros(position.shape[1:])
+        data, torques, stretch = mujoco.MjData(self.model), np.empty(position.shape), np.zeros(position.shape[1:])
         for index in np.ndindex(position.shape[:2]):
             data.qpos, data.qvel, data.qacc = position[index], velocity[index], acceleration[index]
             mujoco.mj_inverse(self.model, data)
             torques[index] = data.qfrc_inverse - self._servo.rotor_inertia * data.qacc
         for now, speed in zip(torques, velocity, strict=True):
-            bristles = _bent(bristles, speed * step)
-            now += dry_friction(self._friction, bristles, speed) + self._damping * speed + self._offsets
+            friction, stretch = self._friction.step(stretch, speed, step)
+            now += friction + self._offsets
         return torques.T
 
     def _step(self, target: Array) -> Array:
@@ -121,8 +112,8 @@ class SimulatedArm(Simulator):
         self._command += np.minimum(np.maximum(change, -_TORQUE_RATE * STEP), _TORQUE_RATE * STEP)
         motors = self._command + _gravity(self._configured, self._configured_data, data.qpos)
         motors = np.minimum(np.maximum(motors, -self._torque_limits), self._torque_limits)
-        self._bristles = _bent(self._bristles, velocity * STEP)
-        data.qfrc_applied = motors - dry_friction(self._friction, self._bristles, velocity) - self._damping * velocity
+        friction, self._stretch = self._friction.step(self._stretch, velocity, STEP)
+        data.qfrc_applied = motors - friction
         mujoco.mj_step(self.model, data)
         return motors - servo.rotor_inertia * data.qacc
 

@@ -10,7 +10,7 @@ class Simulator(ABC):
     """
     Attributes:
         time: seconds since it began.
-        truth: the hidden value of every parameter, for reports and studies alone.
+        truth: the hidden value of every parameter that has one, for reports and studies alone.
         fault: why the robot stopped itself, once it has.
     """
 

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from qoed_core.estimation.belief import Belief
 from qoed_core.information import OBJECTIVES
 from qoed_core.parameters.space import ParameterSpace
+from qoed_core.studies.environment import true_values
 from qoed_core.studies.environments import ENVIRONMENTS
 from qoed_core.studies.objectives import QUICK_SECONDS
 from qoed_core.studies.study import Measurement, Study, Trial, markdown
@@ -21,8 +22,9 @@ _ALL = "all"
 class Calibration(Study):
     """The default objective explores. Its own estimate is scored, or that of CEM alone on the same log.
 
-    Metrics are over a run's identified parameters: `identified` counts them, `coverage95` is the share whose interval
-    holds the truth, and `half_width95` is their median half-width. `<metric>/<kind>` is the same for one kind.
+    Metrics are over a run's identified parameters that have a true value: `identified` counts them, `coverage95` is the
+    share whose interval holds the truth, and `half_width95` is their median half-width.
+    `<metric>/<kind>` is the same for one kind.
     """
 
     robots = tuple(ENVIRONMENTS)
@@ -44,7 +46,7 @@ class Calibration(Study):
             estimator = robot.estimator(outcome.prior, "cem", trial.seed)
             estimator.add(outcome.log)
             belief = estimator.update()
-        truth = np.array([simulator.truth[name] for name in robot.space.names])
+        truth = true_values(robot.space, simulator)
         metrics = dict(_score(robot.space, belief, truth))
         metrics["prediction_rmse"] = environment.examiner(robot, simulator)(belief.mean)
         return (Measurement(seconds, metric, value) for metric, value in metrics.items())
@@ -75,7 +77,7 @@ class Calibration(Study):
 
 def _score(space: ParameterSpace, belief: Belief, truth: np.ndarray) -> Iterator[tuple[str, float]]:
     low, high = belief.interval95(space).T
-    holds, identified = (low <= truth) & (truth <= high), belief.std < space.prior_std / 2
+    holds, identified = (low <= truth) & (truth <= high), (belief.std < space.prior_std / 2) & np.isfinite(truth)
     kinds = np.array([parameter.kind for parameter in space.free])
     for suffix, chosen in [("", identified), *((f"/{k}", identified & (kinds == k)) for k in dict.fromkeys(kinds))]:
         yield f"identified{suffix}", chosen.sum()

@@ -5,10 +5,13 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 
+import numpy as np
+
 from qoed_core.arrays import Array
 from qoed_core.errors import QoedError
 from qoed_core.exploration.policy import Goal
 from qoed_core.information import OBJECTIVES
+from qoed_core.parameters.space import ParameterSpace
 from qoed_core.robots.robot import Robot
 from qoed_core.runs.explore import explore
 from qoed_core.runs.outcome import Outcome
@@ -16,6 +19,11 @@ from qoed_core.simulation.simulator import Simulator
 
 NEVER_CONVERGE = {"stop": {"uncertainty": 0.0}}
 """Profile overrides under which every run spends its whole budget."""
+
+
+def true_values(space: ParameterSpace, simulator: Simulator) -> Array:
+    """The free parameters' true values; NaN for one that is a term of the model alone."""
+    return np.array([simulator.truth.get(name, np.nan) for name in space.names])
 
 
 class Environment(ABC):

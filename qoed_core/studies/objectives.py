@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 from qoed_core.information import OBJECTIVES
+from qoed_core.studies.environment import true_values
 from qoed_core.studies.environments import ENVIRONMENTS
 from qoed_core.studies.study import Measurement, Study, Trial, markdown
 
@@ -19,7 +20,8 @@ QUICK_SECONDS = 6.0
 class Objectives(Study):
     """Every method meets the same robots, with the same estimator, limits, planner effort and test motions.
 
-    `prediction_rmse` is the environment's. `parameter_rmse` is over all free parameters, in prior spreads.
+    `prediction_rmse` is the environment's. `parameter_rmse` is over the free parameters that have a true value,
+    in prior spreads.
     At each checkpoint both are those of the latest belief that had seen no later data.
     """
 
@@ -35,12 +37,12 @@ class Objectives(Study):
         robot, simulator = environment.make(trial.seed)
         outcome = environment.run(robot, simulator, trial.method, trial.seed, checkpoints[-1])
         examine, space = environment.examiner(robot, simulator), robot.space
-        truth = np.array([simulator.truth[name] for name in space.names])
+        truth = true_values(space, simulator)
         for seconds in checkpoints:
             values = outcome.values_at(outcome.log.time[0] + seconds)
             yield Measurement(seconds, "prediction_rmse", examine(values))
             yield Measurement(
-                seconds, "parameter_rmse", np.sqrt(np.mean(np.square((values - truth) / space.prior_std)))
+                seconds, "parameter_rmse", np.sqrt(np.nanmean(np.square((values - truth) / space.prior_std)))
             )
 
     def table(self, rows: pd.DataFrame) -> str:
