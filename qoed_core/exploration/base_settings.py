@@ -10,6 +10,9 @@ from qoed_core.errors import QoedError
 GRAVITY = 9.81  # m/s²
 _TIPPING_SHARE = 0.5
 
+Waypoints = tuple[tuple[float, float], ...]
+"""Places (x, y) to drive to in turn, in the geofence's frame."""
+
 
 @dataclass(frozen=True)
 class Geofence:
@@ -44,8 +47,9 @@ class Driving:
         braking: the deceleration in m/s² that the ground is sure to give.
         com_height: an upper bound on the height of the centre of mass, payload included.
         support: the least level distance from the centre of mass to an edge that the robot could tip over.
-        footprint: the radius of a circle about the base's origin that holds the whole robot.
-        scanner: None for a robot without one.
+        footprint: the radius of a circle about the base's origin that holds the whole robot. One too small for the
+            wheels is widened.
+        scanner: its mounting, where the robot has one.
         separation_multiplier, command_timeout: as its `diff_drive_controller` is configured.
         drift: without an external pose, the bound on position error for each metre that the wheels roll.
         first_speed: the share of the limits that a run starts at.
@@ -62,7 +66,7 @@ class Driving:
     support: float = 0.13
     footprint: float = 0.34
     geofence: Geofence = field(default_factory=Geofence)
-    scanner: Scanner | None = None
+    scanner: Scanner = field(default_factory=Scanner)
     separation_multiplier: float = 1.5
     command_timeout: float = 0.5
     drift: float = 0.1

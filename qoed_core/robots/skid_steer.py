@@ -2,25 +2,31 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 
 from qoed_core.arrays import Array
 from qoed_core.dynamics.skid_steer import SkidSteerModel
 from qoed_core.dynamics.skid_steer_signals import FEEDBACK, POSE
-from qoed_core.exploration.planner import Planner
+from qoed_core.exploration.base_library import TwistModel
+from qoed_core.exploration.base_limits import BaseLimits
+from qoed_core.exploration.base_planner import BasePlanner
 from qoed_core.parameters.space import ParameterSpace
 from qoed_core.robots.robot import Robot
 from qoed_core.robots.skid_steer_model import bindings, model_xml, parameters
 from qoed_core.robots.skid_steer_profile import SkidSteerProfile
-from qoed_core.simulation.simulator import Simulator
+from qoed_core.simulation.base import Platform, SimulatedBase, draw_base
+from qoed_core.simulation.base_scenes import SCENES, make_scene
+from qoed_core.simulation.base_sensors import STREAMS
 
 
 class SkidSteer(Robot):
     profile: SkidSteerProfile
     dynamics: SkidSteerModel
-    scenes = ("flat",)
+    scenes = SCENES
 
     def __init__(self, profile: SkidSteerProfile, signals: Collection[str] | None = None) -> None:
         """`signals` are those of a log. By default they are those of the profile's sensors."""
@@ -47,8 +53,26 @@ class SkidSteer(Robot):
     def calibrated_xml(self, values: Array) -> str:
         return model_xml(self.profile, self.space.by_name(values))
 
-    def planner(self, seed: int) -> Planner:
-        raise NotImplementedError
+    @property
+    def platform(self) -> Platform:
+        profile, radius = self.profile, self.profile.wheel_radius
+        outline = profile.wheelbase / 2 + 1.3 * radius, profile.track / 2 + 0.3 * radius
+        driving = replace(profile.driving, footprint=max(profile.driving.footprint, math.hypot(*outline)))
+        fitted = {POSE: profile.sensors.external_pose, FEEDBACK: profile.sensors.motor_feedback}
+        streams = tuple(stream for stream in STREAMS if fitted.get(stream, True))
+        separation = profile.track * driving.separation_multiplier
+        return Platform(radius, separation, profile.voltage, outline, streams, profile.sensors.scanner, driving)
 
-    def _simulator(self, seed: int, scene: str) -> Simulator:
-        raise NotImplementedError
+    def limits(self) -> BaseLimits:
+        """A new safety check, which has seen nothing yet."""
+        sensors, radius = self.profile.sensors, self.profile.wheel_radius
+        return BaseLimits(self.platform.driving, radius, external_pose=sensors.external_pose, scanner=sensors.scanner)
+
+    def planner(self, seed: int) -> BasePlanner:
+        model = TwistModel(self.dynamics, self.profile.wheel_radius, self.platform.separation)
+        return BasePlanner(self.limits(), model, seed)
+
+    def _simulator(self, seed: int, scene: str) -> SimulatedBase:
+        truth_rng, scene_rng, sensor_rng = np.random.default_rng([seed, 1]).spawn(3)
+        truth, place = draw_base(self.space, truth_rng), make_scene(scene, self.profile.driving.geofence, scene_rng)
+        return SimulatedBase(model_xml(self.profile, truth), truth, self.platform, place, sensor_rng)

@@ -22,4 +22,10 @@ priors:
   command.turn_limit: {value: 11.5, std: 0.6}
   command.acceleration_limit: {value: 204, std: 20}
 
-driving: {}
+# Well under the driver's own limits of 2 m/s and 4 rad/s. The scanner is on the front of the top plate.
+driving:
+  speed: 1.2
+  yaw_rate: 2.5
+  geofence: {x: [-8, 8], y: [-8, 8]}
+  scanner: {x: 0.12}
+  separation_multiplier: 1.5
