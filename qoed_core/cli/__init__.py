@@ -1,0 +1,1 @@
+"""The `qoed` command. Only `commands` and `display` load more than the standard library."""

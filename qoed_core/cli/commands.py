@@ -1,0 +1,91 @@
+"""What each command does. Each returns its exit status."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from collections.abc import Callable
+
+from qoed_core.cli.display import progress_bar, show_summary
+from qoed_core.estimation.belief import Belief
+from qoed_core.exploration.policy import Goal
+from qoed_core.results.estimate import read_estimate
+from qoed_core.results.plausibility import refuse_nonsense
+from qoed_core.results.recordings import count_once
+from qoed_core.results.run_folder import (
+    REPORT,
+    RUNS,
+    load_robot_with_prior,
+    read_prior,
+    whole_run_folder,
+    write_results,
+)
+from qoed_core.robots.robot import Robot
+from qoed_core.runs.explore import explore
+from qoed_core.runs.identify import identify
+
+_FAILED_STOPS = ("robot_fault", "no_safe_motion")
+
+
+def _explore(arguments: Namespace) -> int:
+    goal = Goal(arguments.objective, arguments.seconds, dict(arguments.tolerance), arguments.seed)
+    robot = _robot(arguments)
+    with whole_run_folder(arguments.out, robot.profile.name) as folder, progress_bar("Exploring") as progress:
+        simulator = robot.simulator(goal.seed, arguments.scene)
+        outcome = explore(robot, simulator, goal, _prior(arguments, robot), arguments.estimator, progress)
+        estimate = write_results(outcome, folder, _settings(arguments), _earlier_logs(arguments))
+    show_summary(estimate, folder / REPORT)
+    return int(estimate.stop_reason in _FAILED_STOPS)
+
+
+def _identify(arguments: Namespace) -> int:
+    robot = _robot(arguments)
+    with whole_run_folder(arguments.out, robot.profile.name) as folder, progress_bar("Fitting") as progress:
+        from qoed_core.logs.csv_log import read_csv
+
+        model = robot.dynamics
+        logs = [read_csv(path, model.signals, robot.profile.signals, model.optional_signals) for path in arguments.logs]
+        seen = count_once(logs, model.signals, _earlier_logs(arguments))
+        robot = robot.for_signals(set.intersection(*(set(log.names) for log in logs)))
+        outcome = identify(robot, logs, _prior(arguments, robot), arguments.estimator, progress)
+        refuse_nonsense(outcome, logs)
+        estimate = write_results(outcome, folder, _settings(arguments), seen)
+    show_summary(estimate, folder / REPORT)
+    return 0
+
+
+def _bench(arguments: Namespace) -> int:
+    from qoed_core.studies.runner import run_study
+
+    out = arguments.out or RUNS / f"bench-{arguments.study}"
+    with progress_bar(arguments.study) as progress:
+        table = run_study(
+            arguments.study,
+            out,
+            quick=arguments.quick,
+            robots=arguments.robot,
+            seeds=arguments.seeds,
+            jobs=arguments.jobs,
+            progress=progress,
+        )
+    print(f"{table}\n\nResults: {out / 'results.csv'}")
+    return 0
+
+
+def _robot(arguments: Namespace) -> Robot:
+    overrides = {"priors": dict(arguments.guess)}
+    return load_robot_with_prior(arguments.robot, arguments.prior, fix=arguments.fix, overrides=overrides)
+
+
+def _prior(arguments: Namespace, robot: Robot) -> Belief:
+    return read_prior(arguments.prior, robot, afresh=dict(arguments.guess)) if arguments.prior else robot.prior()
+
+
+def _earlier_logs(arguments: Namespace) -> list[str]:
+    return read_estimate(arguments.prior).logs if arguments.prior else []
+
+
+def _settings(arguments: Namespace) -> dict[str, object]:
+    return {key: dict(value) if key in ("guess", "tolerance") else value for key, value in vars(arguments).items()}
+
+
+COMMANDS: dict[str, Callable[[Namespace], int]] = {"explore": _explore, "identify": _identify, "bench": _bench}
