@@ -1,0 +1,1 @@
+"""The ROS 2 side: nodes, driver adapters, sim bridges and message conversion. The algorithms are in qoed_core."""

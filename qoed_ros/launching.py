@@ -1,0 +1,43 @@
+"""A stack as a launch description."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from launch import LaunchContext, LaunchDescription
+from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, Shutdown
+from launch_ros.actions import Node
+
+from qoed_core.errors import QoedError
+from qoed_ros.stack import ARGUMENTS, EXIT_SECONDS, PACKAGE, Stack, confine
+
+
+def describe_launch() -> LaunchDescription:
+    arguments = [DeclareLaunchArgument(name, default_value="", description=text) for name, text in ARGUMENTS.items()]
+    return LaunchDescription([*arguments, OpaqueFunction(function=_start)])
+
+
+def _start(context: LaunchContext) -> list[Any]:
+    stack = Stack.of({name: context.launch_configurations[name] for name in ARGUMENTS})
+    confine()
+    nodes = [
+        Node(
+            package=PACKAGE,
+            executable=executable,
+            ros_arguments=stack.ros_arguments,
+            output="screen",
+            sigterm_timeout=str(EXIT_SECONDS),
+            on_exit=_end,
+        )
+        for executable in stack.executables
+    ]
+    return [LogInfo(msg=f"The action is {stack.namespace}/qoed/explore, and the belief is beside it."), *nodes]
+
+
+def _end(exited: Any, context: LaunchContext) -> list[Any]:
+    """Only an exception makes `ros2 launch` exit with a failure."""
+    if context.is_shutdown:
+        return []
+    if exited.returncode:
+        raise QoedError(f"{exited.process_name} failed. Its reason is above.")
+    return [Shutdown(reason="the run is over")]

@@ -1,0 +1,1 @@
+"""The nodes of a run. Only the gateway knows which robot it faces."""

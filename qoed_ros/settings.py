@@ -1,0 +1,86 @@
+"""The parameters, which every node of a stack shares."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+
+from qoed_core.errors import QoedError, UnknownName
+from qoed_core.estimation.belief import Belief
+from qoed_core.estimation.methods import METHODS
+from qoed_core.exploration.policy import Goal
+from qoed_core.exploration.stop import resolve_tolerances
+from qoed_core.results.run_folder import load_robot_with_prior, read_prior
+from qoed_core.robots.robot import Robot
+
+LIVE_REFUSAL = "A live run is refused: the safeguards for a real robot are not built yet. Use sim:=true to simulate."
+
+
+class Settings(msgspec.Struct, frozen=True, kw_only=True):
+    robot: Annotated[str, Meta(description="A built-in robot's name, or the path of a profile.")] = "panda"
+    sim: Annotated[bool, Meta(description="Explore a simulated robot, in a namespace of its own.")] = False
+    autostart: Annotated[
+        bool, Meta(description="A simulated run starts by itself, and the stack then exits. If false, send goals.")
+    ] = True
+    out: Annotated[
+        str, Meta(description="A new or empty run folder; later runs add -2, -3... Empty is runs/<robot>-<time>.")
+    ] = ""
+    fix: Annotated[tuple[str, ...], Meta(description="Globs of parameters to hold at their prior.")] = ()
+    prior: Annotated[str, Meta(description="An earlier run's folder, whose belief each run starts from.")] = ""
+    estimator: Annotated[str, Meta(description=f"One of {', '.join(METHODS)}.")] = "auto"
+    objective: Annotated[str, Meta(description="What motions are chosen for, unless the goal says.")] = Goal.objective
+    seconds: Annotated[float, Meta(description="The budget of robot time, unless the goal says.")] = Goal.seconds
+    tolerances: Annotated[
+        tuple[str, ...], Meta(description="Half-widths wanted, as payload.mass=0.01, unless the goal gives some.")
+    ] = ()
+    seed: Annotated[
+        int, Meta(ge=0, lt=2**32, description="Of the simulated robot and, unless the goal says, of the planner.")
+    ] = 0
+    speed: Annotated[
+        float, Meta(ge=0.05, le=100, description="The most simulated seconds a real one. A busy computer gives fewer.")
+    ] = 1.0
+
+    @classmethod
+    def of(cls, values: Mapping[str, object]) -> Settings:
+        """From parameters or from text, in which a list has commas between its items."""
+        converted = dict(values)
+        for name, value in values.items():
+            if name not in DESCRIPTIONS:
+                raise UnknownName("parameter", name, DESCRIPTIONS)
+            if isinstance(value, str) and isinstance(getattr(cls(), name), tuple):
+                converted[name] = [item.strip() for item in value.split(",") if item.strip()]
+        try:
+            return msgspec.convert(converted, cls, strict=False)
+        except msgspec.ValidationError as error:
+            raise QoedError(f"Bad parameter: {str(error).replace('$.', '')}.") from error
+
+    def goal(self) -> Goal:
+        """What an empty goal stands for."""
+        tolerances = {}
+        for text in self.tolerances:
+            pattern, _, half_width = text.partition("=")
+            try:
+                tolerances[pattern.strip()] = float(half_width)
+            except ValueError as error:
+                raise QoedError(f"Bad tolerance {text!r}. Give NAME=NUMBER, as payload.mass=0.01.") from error
+        return Goal(self.objective, self.seconds, tolerances, self.seed)
+
+    def load(self) -> tuple[Robot, Belief]:
+        """The robot and its prior. Settings that no run could be made with are refused."""
+        if not self.sim:
+            raise QoedError(LIVE_REFUSAL)
+        if self.estimator not in METHODS:
+            raise UnknownName("estimator", self.estimator, METHODS)
+        earlier = Path(self.prior).expanduser() if self.prior else None
+        robot = load_robot_with_prior(self.robot, earlier, fix=self.fix)
+        resolve_tolerances(robot.space, self.goal().tolerances)
+        return robot, read_prior(earlier, robot) if earlier else robot.prior()
+
+
+DESCRIPTIONS: dict[str, str] = {
+    field.name: field.type.__metadata__[0].description for field in msgspec.structs.fields(Settings)
+}

@@ -1,0 +1,34 @@
+"""The topics between the nodes, relative to the stack's namespace."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from rclpy.qos import DurabilityPolicy, QoSProfile
+
+from qoed_msgs.msg import DynamicsModel, Heartbeat, Motion, Observations, ParameterBelief, RunStatus, Truth
+
+EXPLORE = "qoed/explore"
+
+
+@dataclass(frozen=True)
+class Topic:
+    """All are reliable and transient-local, so a node that is discovered late still gets the last `depth` messages."""
+
+    name: str
+    type: Any
+    depth: int
+
+    @property
+    def qos(self) -> QoSProfile:
+        return QoSProfile(depth=self.depth, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+
+
+OBSERVATIONS = Topic("qoed/observations", Observations, 400)
+BELIEF = Topic("qoed/belief", ParameterBelief, 1)
+MODEL = Topic("qoed/model", DynamicsModel, 1)
+MOTION = Topic("qoed/motion", Motion, 10)
+STATUS = Topic("qoed/status", RunStatus, 1)
+HEARTBEAT = Topic("qoed/heartbeat", Heartbeat, 20)
+TRUTH = Topic("qoed/truth", Truth, 1)
