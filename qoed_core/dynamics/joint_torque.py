@@ -16,6 +16,7 @@ from qoed_core.parameters.inertia import QUANTITIES, linear_form, linear_form_ja
 from qoed_core.parameters.space import ParameterSpace
 
 JOINT_QUANTITIES = ("friction", "stiction", "presliding", "damping", "offset")
+DELAY = "torque_sensors.delay"
 _COMPARISON_CUTOFF = 12.0  # Hz: wide enough to follow the arm's own vibration
 
 
@@ -40,6 +41,8 @@ class JointTorqueModel(DynamicsModel[Array, JointStates]):
     π holds the bodies' linear forms.
     The torque sensors sit past the gearboxes, so motor friction and rotor inertia are not in τ. `predict` uses the
     measured motion. `simulate` takes reference motions and adds the controller's tracking error.
+
+    Logged torques read τ − delay · τ̇, as they lag the positions. Left out, half a millisecond would pass for damping.
     """
 
     step = 0.05
@@ -50,6 +53,7 @@ class JointTorqueModel(DynamicsModel[Array, JointStates]):
         self.channels = tuple(Channel(f"{joint}/effort", "N m") for joint in chain.joints)
         self._inertial = np.array([[space.positions[f"{body}.{q}"] for q in QUANTITIES] for body in chain.bodies])
         self._joint = np.array([[space.positions[f"{joint}.{q}"] for joint in chain.joints] for q in JOINT_QUANTITIES])
+        self._plain = np.append(self._joint, space.positions[DELAY])
 
     def inertials(self, values: Array) -> Array:
         """(..., p) -> (..., bodies, 10). The last body is the payload."""
@@ -60,7 +64,9 @@ class JointTorqueModel(DynamicsModel[Array, JointStates]):
 
     def prepare(self, log: Log) -> Evidence[Array]:
         time, starts, states, torque = fit_samples(log.complete_rows(self.signals), self.step)
-        return Evidence(time, torque, starts, self._regressor(states))
+        rate = np.zeros_like(torque)
+        rate[:, 1:-1] = (torque[:, 2:] - torque[:, :-2]) / (2 * self.step) * (time[2:] - time[:-2] < 2.5 * self.step)
+        return Evidence(time, torque, starts, self._regressor(states, rate))
 
     def predict(self, evidence: Evidence[Array], values: Array, *, sensitivities: bool = False) -> Response:
         return self._respond(evidence.inputs, values, sensitivities)
@@ -70,20 +76,20 @@ class JointTorqueModel(DynamicsModel[Array, JointStates]):
 
     def respond(self, states: JointStates, values: Array, *, sensitivities: bool = False) -> Response:
         """The torques of a batch of actual motions (J, B, T), as (B, J, T)."""
-        flat = self._respond(self._regressor(states.flattened()), values, sensitivities)
+        flat = self._respond(self._regressor(states.flattened(), torque_rate=0.0), values, sensitivities)
         shape = states.position.shape
         jacobian = flat.jacobian.reshape(*shape, -1).swapaxes(0, 1) if sensitivities else None
         return Response(flat.readings.reshape(shape).swapaxes(0, 1), jacobian)
 
     def compare(self, log: Log, values: Array) -> Comparison:
         raw = log.complete_rows(self.signals)
-        joints = len(self.channels)
+        joints, delay = len(self.channels), self.space.by_name(values)[DELAY]
         times, measured, predicted = [np.empty(0)], [np.empty((0, joints))], [np.empty((0, joints))]
         for stretch, time, states, _ in smooth_stretches(raw, _COMPARISON_CUTOFF):
             inside = stretch.between(time[0] - FINE_STEP, time[-1] + FINE_STEP)
             times.append(inside.time)
             measured.append(inside.values[:, -joints:])
-            predicted.append(interpolate(inside.time, time, self.torques(states, values).T))
+            predicted.append(interpolate(inside.time - delay, time, self.torques(states, values).T))
         return Comparison(np.concatenate(times), np.concatenate(measured).T, np.concatenate(predicted).T)
 
     def frames(self, states: JointStates) -> list[Frame]:
@@ -127,16 +133,17 @@ class JointTorqueModel(DynamicsModel[Array, JointStates]):
             error[..., now] = coasting + step**2 / 4 * change[..., now]
         return JointStates.of(reference.position + error, reference.velocity + rate, reference.acceleration + change)
 
-    def _regressor(self, states: JointStates) -> Array:
-        """(J, n, linear parameters): the bodies' linear forms, then each of the `JOINT_QUANTITIES`."""
+    def _regressor(self, states: JointStates, torque_rate: Array | float) -> Array:
+        """(J, n, linear parameters): the bodies' linear forms, each of the `JOINT_QUANTITIES`, the delay."""
         own = np.eye(len(self.channels))[:, :, None]
         joint_terms = [own * term for term in _joint_terms(states)]
-        return np.concatenate([self.chain.regressor(self.frames(states)), *joint_terms], axis=1).swapaxes(1, 2)
+        lag = np.broadcast_to(-torque_rate, states.velocity.shape)[:, None]
+        return np.concatenate([self.chain.regressor(self.frames(states)), *joint_terms, lag], axis=1).swapaxes(1, 2)
 
     def _respond(self, regressor: Array, values: Array, sensitivities: bool) -> Response:
         completed, batch = self.space.complete(values), values.shape[:-1]
         inertials = completed[..., self._inertial]
-        linear = np.concatenate([linear_form(inertials).reshape(*batch, -1), completed[..., self._joint.ravel()]], -1)
+        linear = np.concatenate([linear_form(inertials).reshape(*batch, -1), completed[..., self._plain]], -1)
         readings = np.moveaxis(regressor @ linear.reshape(-1, linear.shape[-1]).T, -1, 0)
         readings = readings.reshape(*batch, *regressor.shape[:2])
         if not sensitivities:
@@ -144,7 +151,7 @@ class JointTorqueModel(DynamicsModel[Array, JointStates]):
         slopes = np.zeros((*linear.shape, completed.shape[-1]))
         rows = np.arange(self._inertial.size).reshape(-1, 10, 1)
         slopes[..., rows, self._inertial[:, None]] = linear_form_jacobian(inertials)
-        slopes[..., self._inertial.size + np.arange(self._joint.size), self._joint.ravel()] = 1
+        slopes[..., self._inertial.size + np.arange(self._plain.size), self._plain] = 1
         return Response(readings, regressor @ slopes[..., None, :, :].take(self.space.free_positions, axis=-1))
 
 

@@ -27,7 +27,7 @@ def cem(problem: Problem, settings: CemSettings, rng: np.random.Generator) -> Pr
     """
     mean, size = problem.values, len(problem.values)
     to_optimum = problem.unconstrained_optimum - mean
-    lowest_cost = problem.cost - to_optimum @ problem.precision @ to_optimum
+    lowest_cost = problem.cost - float(to_optimum @ problem.precision @ to_optimum)
     cost = problem.cost
     for _ in range(settings.iterations):
         variance = max(cost - lowest_cost, 0.01) * min(0.3, _REACH / size)

@@ -12,7 +12,7 @@ from msgspec import structs
 
 from qoed_core.arrays import Array
 from qoed_core.dynamics.chain import Chain
-from qoed_core.dynamics.joint_torque import JointTorqueModel, Servo
+from qoed_core.dynamics.joint_torque import DELAY, JointTorqueModel, Servo
 from qoed_core.errors import QoedError
 from qoed_core.exploration.arm_limits import ArmLimits
 from qoed_core.exploration.arm_planner import ArmPlanner
@@ -92,6 +92,7 @@ def _parameters(model: mujoco.MjModel, chain: Chain, declared: Array, profile: A
         yield Parameter(f"{joint}.presliding", "N m", "friction shape", 0, 0.6 * size)
         yield Parameter(f"{joint}.damping", "N m s/rad", "damping", 0.3 * size, 0.4 * size, lower=0)
         yield Parameter(f"{joint}.offset", "N m", "offset", 0, 1.2 * size)
+    yield Parameter(DELAY, "s", "delay", 0, 0.003)
 
 
 def _inertial(body: str, role: str, values: Array, stds: Array) -> Iterator[Parameter]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from qoed_core.arrays import Array
 from qoed_core.dynamics.joint_signals import JointStates
+from qoed_core.dynamics.joint_torque import DELAY
 from qoed_core.exploration.arm_limits import ArmLimits
 from qoed_core.exploration.motion import Motion
 from qoed_core.logs.log import Log
@@ -16,7 +17,7 @@ from qoed_core.parameters.inertia import QUANTITIES
 from qoed_core.parameters.mjcf import with_values
 from qoed_core.simulation.arm_friction import SHAPE_TERMS, JointFriction
 from qoed_core.simulation.arm_reflexes import ArmReflexes
-from qoed_core.simulation.arm_sensors import ArmSensors
+from qoed_core.simulation.arm_sensors import TORQUE_LAG_STEPS, ArmSensors
 from qoed_core.simulation.simulator import Simulator
 
 STEP = 0.001  # s
@@ -40,6 +41,7 @@ class SimulatedArm(Simulator):
         self, xml: str, truth: Mapping[str, float], limits: ArmLimits, start: Array, rng: np.random.Generator
     ) -> None:
         self.truth = {name: value for name, value in truth.items() if not name.endswith(SHAPE_TERMS)}
+        self.truth[DELAY] = TORQUE_LAG_STEPS * STEP
         self.joints, self._servo = limits.model.chain.joints, limits.model.servo
         self.time, self.fault = 0.0, None
         payload = limits.model.chain.bodies[-1]

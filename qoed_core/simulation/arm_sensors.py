@@ -24,6 +24,7 @@ TORQUE_NOISE = np.array(
     ]
 )
 _POSITION_NOISE, _VELOCITY_NOISE = 5e-6, 3e-3
+TORQUE_LAG_STEPS = 0.5  # a sample late, of a torque that acts over the step after its own sample
 _STAMP_DELAY, _STAMP_JITTER = 0.002, 0.0004  # s
 _DROPPED, _BURSTS, _BURST_LENGTH = 0.01, 3e-4, 8
 
