@@ -8,10 +8,11 @@ import numpy as np
 
 from qoed_core.arrays import Array, Mask
 from qoed_core.exploration.base_map import LocalMap
-from qoed_core.exploration.base_motion import AXES, KNOT, brake, twists_at
+from qoed_core.exploration.base_motion import AXES, KNOT, continued, only_brakes
 from qoed_core.exploration.base_pose import Points, PoseTracker
 from qoed_core.exploration.base_settings import Driving
 from qoed_core.exploration.motion import Motion
+from qoed_core.exploration.planner import NoSafeMotion
 from qoed_core.logs.log import Log
 from qoed_core.logs.scan import Scan
 
@@ -67,20 +68,24 @@ class BaseLimits:
         room = np.minimum.reduce([points.real - left, right - points.real, points.imag - bottom, top - points.imag])
         return room - self.driving.footprint - self.pose.recent.drift[-1]
 
-    def violations(self, motion: Motion, speed: float = 1.0) -> list[str]:
-        """What is wrong with starting this motion now, at this share of the speed limits. Braking is always allowed."""
-        if motion.axes != AXES or motion.duration > LONGEST_MOTION:
-            return [f"a base's motion has the axes {' and '.join(AXES)}, and lasts at most {LONGEST_MOTION:g} s"]
-        times = np.union1d(motion.time, np.arange(0, motion.duration, KNOT))
-        twists = twists_at(motion, times)
-        broken = self.too_hard(motion.time, motion.velocity[None], speed)
-        broken["the motion does not end at rest"] = np.abs(motion.velocity[-1:]).max(axis=1) > _ROUNDING
-        stopping = twists_at(brake(twists[0], self.driving), times)
-        if (np.abs(twists - stopping) > _ROUNDING).any():
+    def admit(self, motion: Motion, twist: Array) -> Motion:
+        """The motion as it may be streamed from now on, `continued` from the twist that is being commanded.
+
+        Braking is always allowed.
+
+        Raises:
+            NoSafeMotion: naming the first limit that it breaks.
+        """
+        if motion.axes != AXES or motion.duration > LONGEST_MOTION or np.abs(motion.velocity[-1]).max() > _ROUNDING:
+            raise NoSafeMotion(f"a base's motion needs the axes {AXES}, and to end at rest within {LONGEST_MOTION:g} s")
+        _require(self.too_hard(motion.time, motion.velocity[None]))
+        joined = continued(motion, twist, self.driving)
+        if not only_brakes(joined, self.driving):
             if blindness := self.blindness():
-                return [blindness]
-            broken |= self.too_near(times, twists[None])
-        return [problem for problem, found in broken.items() if found[0]]
+                raise NoSafeMotion(blindness)
+            twists = joined.velocity[None]
+            _require(self.too_hard(joined.time, twists) | self.too_near(joined.time, twists))
+        return joined
 
     def too_hard(self, times: Array, twists: Array, speed: float = 1.0) -> dict[str, Mask]:
         """For each limit on speed and acceleration, which of the motions (B, n, 2) break it."""
@@ -134,3 +139,9 @@ class BaseLimits:
         travel, turn = np.moveaxis(np.diff(times)[:, None] * (twists[:, 1:] + twists[:, :-1]) / 2, -1, 0)
         headings = self.pose.recent.heading[-1] + np.cumsum(turn, axis=1)
         return self.pose.recent.position[-1] + np.cumsum(travel * np.exp(1j * (headings - turn / 2)), axis=1), headings
+
+
+def _require(broken: dict[str, Mask]) -> None:
+    for problem, found in broken.items():
+        if found.any():
+            raise NoSafeMotion(problem)

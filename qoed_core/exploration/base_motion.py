@@ -51,6 +51,23 @@ def brake(twist: Array, driving: Driving) -> Motion:
     return drive(KNOT * np.arange(len(twists)), twists)
 
 
+def only_brakes(motion: Motion, driving: Driving) -> bool:
+    stopping = brake(motion.velocity[0], driving)
+    times = np.union1d(motion.time, stopping.time)
+    return np.allclose(twists_at(motion, times), twists_at(stopping, times), rtol=0, atol=1e-6)
+
+
+def continued(motion: Motion, twist: Array, driving: Driving) -> Motion:
+    """The motion, made to begin at the twist that is really being commanded and to catch up at the planned rates."""
+    if only_brakes(motion, driving):
+        return brake(twist, driving)
+    twists, rates = [twist], ramp_rates(driving)
+    for wanted in twists_at(motion, np.arange(KNOT, motion.duration + KNOT / 2, KNOT)):
+        twists.append(ramp(twists[-1], wanted, rates, np.array([KNOT]))[0])
+    joined = then_brake(np.array(twists), driving)
+    return drive(KNOT * np.arange(len(joined)), joined)
+
+
 def wheel_speeds(twists: Array, radius: float, separation: float) -> Array:
     """Left and right in rad/s, (v ∓ ω b / 2) / r, as `diff_drive_controller` makes them of twists (..., 2)."""
     return twists @ np.array([[1, 1], [-separation / 2, separation / 2]]) / radius

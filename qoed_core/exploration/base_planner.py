@@ -97,6 +97,9 @@ class BasePlanner(Planner):
         self._motion, self._began = motion or stopping, now
         return self._motion
 
+    def travel(self, belief: Belief, seconds: float) -> Motion | None:
+        return self.plan(belief, None, seconds)
+
     def finish(self, belief: Belief) -> Motion | None:
         twist = self._twist()
         return brake(twist, self._driving) if twist.any() else None

@@ -9,12 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qoed_core.arrays import Array, Indices, Mask
+from qoed_core.dynamics.skid_steer_signals import MOTION, POSE
 from qoed_core.logs.log import Log
 
 Points = NDArray[np.complex128]
 
-POSE_SIGNALS = ("pose/x", "pose/y", "pose/yaw")
-_RATE_SIGNALS = ("left_wheel/velocity", "right_wheel/velocity", "imu/yaw_rate")
 _HEADING_DRIFT = 0.002  # rad/s: what is left of a gyro's bias after its reading at rest is taken off
 _RESTING_WHEEL = 0.3  # rad/s
 _KEPT_ROWS = 400
@@ -59,11 +58,13 @@ class PoseTracker:
         return complex(np.interp(time, path.time, path.position)), float(np.interp(time, path.time, path.heading))
 
     def observe(self, log: Log) -> Path:
-        """Take in the rows that are newer than all so far, and return the path through them."""
+        """Take in the rows that are newer than all so far, and return the path through them, once it is known."""
         log, last = log.between(after=self.time), self.recent
+        if self._external and self.fixed == -math.inf:
+            log = log.rows(np.maximum.accumulate(np.isfinite(log.columns(POSE)).all(axis=1)))
         if not len(log):
             return Path(log.time, last.position[:0], log.time, log.time)
-        if self.time == -math.inf and not self._external:
+        if self.fixed == -math.inf:
             self.fixed = float(log.time[0])
         time = np.append(log.time[0] if self.time == -math.inf else self.time, log.time)
         left, right, yaw_rate = self._steady_rates(log).T
@@ -74,9 +75,9 @@ class PoseTracker:
         poses = np.full((len(time), 3), np.nan)
         poses[0] = last.position[-1].real, last.position[-1].imag, last.heading[-1]
         if self._external:
-            poses[1:] = log.columns(POSE_SIGNALS)
+            poses[1:] = log.columns(POSE)
         anchor = _latest(np.isfinite(poses).all(axis=1))
-        fixed = np.where(anchor > 0, time[anchor], time[0] if self.fixed == -math.inf else self.fixed)
+        fixed = np.where(anchor > 0, time[anchor], self.fixed)
         rolled = steps * self._radius * _midway(np.abs(left) + np.abs(right)) / 2
         slipped = np.append(0, np.cumsum(rolled * (self._drift + _HEADING_DRIFT * (time - fixed)[1:])))
         turn = poses[anchor, 2] - turned[anchor]
@@ -84,16 +85,14 @@ class PoseTracker:
         drift = slipped - slipped[anchor] + np.where(anchor > 0, 0, last.drift[-1])
         path = Path(log.time, position[1:], np.unwrap(turned + turn)[1:], drift[1:])
 
-        self.slipped += float(slipped[-1])
-        if anchor[-1]:
-            self.fixed = float(fixed[-1])
+        self.slipped, self.fixed = self.slipped + float(slipped[-1]), float(fixed[-1])
         kept = slice(-_KEPT_ROWS if self.time > -math.inf else -min(len(log), _KEPT_ROWS), None)
         self.recent = Path(*(np.append(old, vars(path)[name])[kept] for name, old in vars(last).items()))
         return path
 
     def _steady_rates(self, log: Log) -> Array:
         """The row before and these, each signal held until its next sample, less the gyro's reading at rest."""
-        samples = np.vstack([self._rates, log.columns(_RATE_SIGNALS)])
+        samples = np.vstack([self._rates, log.columns(MOTION)])
         rates = np.take_along_axis(samples, _latest(np.isfinite(samples)), axis=0)
         self._rates = rates[-1].copy()
         if not self._moved:

@@ -7,9 +7,11 @@ from qoed_core.dynamics.interface import Response
 from qoed_core.dynamics.noise import NoiseModel
 from qoed_core.errors import QoedError
 from qoed_core.estimation.belief import Belief
+from qoed_core.exploration.base_settings import Waypoints
 from qoed_core.exploration.motion import Motion
 from qoed_core.information import Objective, fisher_matrix
 from qoed_core.logs.log import Log
+from qoed_core.logs.scan import Scan
 
 
 class NoSafeMotion(QoedError):
@@ -22,10 +24,32 @@ class Planner(ABC):
     Attributes:
         listening: seconds of data needed before the first motion.
         lead: how long before the present motion ends the next one is planned.
+        period: None where motions queue. Otherwise each replaces the one before, after this many seconds, and the
+            planner itself counts the information that the belief has not seen yet.
+        provoking: whether to prefer motions in which a fault would show.
     """
 
     listening: float
     lead: float
+    period: float | None = None
+    provoking = False
+
+    def see(self, scan: Scan) -> None:  # noqa: B027
+        """Take in a laser scan, if it is of any use."""
+
+    def go_to(self, waypoints: Waypoints) -> None:
+        """Replace the places that are still to be reached."""
+        if waypoints:
+            raise QoedError("Only a mobile base can be given waypoints. Leave them out for this robot.")
+
+    @property
+    def under_way(self) -> bool:
+        """Whether a waypoint is still to be reached."""
+        return False
+
+    def travel(self, belief: Belief, seconds: float) -> Motion | None:
+        """As `plan`, but for progress alone."""
+        return None
 
     @abstractmethod
     def observe(self, log: Log) -> None:

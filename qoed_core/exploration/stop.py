@@ -35,7 +35,8 @@ class Stop:
     """The end of a run.
 
     Attributes:
-        reason: "converged", "tolerance_met", "tolerance_unreachable", "time_budget" or "no_safe_motion".
+        reason: "converged", "tolerance_met", "tolerance_unreachable", "goal_reached", "time_budget" or
+            "no_safe_motion".
         detail: the same for a person.
     """
 

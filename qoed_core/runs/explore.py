@@ -13,6 +13,7 @@ from qoed_core.runs.outcome import Outcome, Snapshot
 from qoed_core.simulation.simulator import Simulator
 
 _SHORTEST_WAIT = 0.01  # s
+_SLACK = 0.05  # s, so that uneven stamps do not put an update off
 
 
 def explore(
@@ -28,7 +29,7 @@ def explore(
     Args:
         progress: is told the share of the time budget that is spent.
     """
-    prior = prior or robot.prior()
+    prior, goal = prior or robot.prior(), simulator.task(goal)
     estimator, keeper, policy = robot.estimator(prior, method, goal.seed), robot.model_keeper(prior), robot.policy(goal)
     logs: list[Log] = []
     history: list[Snapshot] = []
@@ -37,17 +38,20 @@ def explore(
         logs.append(simulator.advance(max(seconds, _SHORTEST_WAIT)))
         for listener in (estimator.add, keeper.add, policy.observe):
             listener(logs[-1])
+        for scan in simulator.take_scans():
+            policy.see(scan)
         progress(min(simulator.time / goal.seconds, 1.0))
 
     run_for(2 * _SHORTEST_WAIT)
     stop, free_from = None, 0.0
     while not stop:
         run_for(policy.due - policy.now)
-        belief = estimator.update()
-        history.append(Snapshot.of(belief))
-        decision = policy.decide(belief, keeper.update(belief).prediction_error)
+        if not policy.replaces or policy.now - estimator.belief.last_sample > robot.profile.estimator.period - _SLACK:
+            history.append(Snapshot.of(estimator.update()))
+            keeper.update(estimator.belief)
+        decision = policy.decide(estimator.belief, keeper.version.prediction_error)
         stop = decision.stop
-        if free_from > simulator.time:
+        if free_from > simulator.time and not policy.replaces:
             run_for(free_from - simulator.time)
         if decision.motion:
             simulator.send(decision.motion)

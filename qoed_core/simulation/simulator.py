@@ -3,7 +3,9 @@
 from abc import ABC, abstractmethod
 
 from qoed_core.exploration.motion import Motion
+from qoed_core.exploration.policy import Goal
 from qoed_core.logs.log import Log
+from qoed_core.logs.scan import Scan
 
 
 class Simulator(ABC):
@@ -25,3 +27,11 @@ class Simulator(ABC):
     @abstractmethod
     def advance(self, seconds: float) -> Log:
         """Run on, and return the sensor samples that arrive meanwhile."""
+
+    def take_scans(self) -> list[Scan]:
+        """The laser scans that were made since the last call."""
+        return []
+
+    def task(self, goal: Goal) -> Goal:
+        """The goal, with whatever job the scene adds to it."""
+        return goal
