@@ -19,7 +19,7 @@ from qoed_core.results.run_folder import REPORT
 from qoed_core.results.wording import payload_first, rounded, verdict
 from qoed_msgs.msg import RunStatus
 from qoed_ros.processes import started
-from qoed_ros.stack import ARGUMENTS, GATEWAY, Stack, confine
+from qoed_ros.stack import ARGUMENTS, EXIT_SIGNALS, GATEWAY, Stack, confine
 from qoed_ros.topics import STATUS
 
 _PHASES = ("Starting the nodes", "Starting the nodes", "Exploring", "Coming to rest", "Writing the results", "Done")
@@ -47,7 +47,7 @@ class Watcher:
 def run(stack: Stack) -> int:
     confine()
     signals: list[int] = []
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for number in EXIT_SIGNALS:
         signal.signal(number, lambda received, _: signals.append(received))
     rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
     node, executor = rclpy.create_node("demo", namespace=stack.namespace), SingleThreadedExecutor()
@@ -61,7 +61,7 @@ def run(stack: Stack) -> int:
             while not signals and all(process.poll() is None for process in processes.values()):
                 executor.spin_once(timeout_sec=0.1)
             failed = [name for name, process in processes.items() if process.returncode]
-            processes[GATEWAY].send_signal(signal.SIGINT)
+            processes[GATEWAY].terminate()
             while processes[GATEWAY].poll() is None and watcher.status.phase != RunStatus.FINISHED:
                 executor.spin_once(timeout_sec=0.1)
     node.destroy_node()

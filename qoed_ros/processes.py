@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import signal
 import subprocess
 import time
 from collections.abc import Iterator, Sequence
@@ -24,12 +23,14 @@ def started(stack: Stack, extra: Sequence[str] = ()) -> Iterator[dict[str, subpr
     processes: dict[str, subprocess.Popen[bytes]] = {}
     try:
         for name in stack.executables:
-            processes[name] = subprocess.Popen([executable_path(name), "--ros-args", *stack.ros_arguments, *extra])
+            # Python would answer a Ctrl-C during its imports with a traceback.
+            command = ["env", "--ignore-signal=INT", str(executable_path(name))]
+            processes[name] = subprocess.Popen([*command, "--ros-args", *stack.ros_arguments, *extra])
         yield processes
     finally:
         deadline = time.monotonic() + EXIT_SECONDS
         for process in processes.values():
-            process.send_signal(signal.SIGINT)
+            process.terminate()
         while time.monotonic() < deadline and any(process.poll() is None for process in processes.values()):
             time.sleep(0.05)
         for process in processes.values():

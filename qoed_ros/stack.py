@@ -6,6 +6,7 @@ import json
 import os
 import re
 import secrets
+import signal
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +21,7 @@ PACKAGE = "qoed"
 GATEWAY, RECORDER, ESTIMATOR = "gateway", "recorder", "parameter_estimator"
 WORKERS = (RECORDER, ESTIMATOR, "dynamics_updater", "exploration_policy")
 BRIDGES = {"arm": "panda_sim"}  # by the profile's kind
+EXIT_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 EXIT_SECONDS = 30  # that an interrupted stack may take to brake and write its results
 ARGUMENTS = {
     "namespace": "The driver's namespace. A simulated stack makes one of its own under it.",

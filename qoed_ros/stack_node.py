@@ -19,7 +19,7 @@ from threadpoolctl import threadpool_limits
 from qoed_core.errors import QoedError
 from qoed_core.safety.watchdog import Watchdog
 from qoed_ros.settings import DESCRIPTIONS, Settings
-from qoed_ros.stack import confine, is_simulated
+from qoed_ros.stack import EXIT_SIGNALS, confine, is_simulated
 from qoed_ros.topics import Topic
 
 TICK = 0.05  # s of real time
@@ -28,7 +28,8 @@ TICK = 0.05  # s of real time
 class StackNode(Node):
     """
     Attributes:
-        interrupted: whether SIGINT or SIGTERM has come. The node goes on until the robot is safe.
+        single_run: whether the stack starts one run by itself, and then exits.
+        interrupted: whether one of `EXIT_SIGNALS` has come. The node goes on until the robot is safe.
         exit_code: setting it ends the process.
     """
 
@@ -41,6 +42,7 @@ class StackNode(Node):
                 f"sim:=true is refused in the namespace {self.get_namespace()}, where a real driver may be. "
                 "Use the launch file, or a namespace that ends in sim_ and eight hexadecimal digits."
             )
+        self.single_run = self.settings.sim and self.settings.autostart
         self.interrupted = False
         self.exit_code: int | None = None
         self.watchdog = Watchdog()
@@ -73,7 +75,6 @@ def run_node(make: Callable[[], StackNode]) -> int:
     """Run a node until it sets its exit code."""
     confine()
     threadpool_limits(1)
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
     # ROS's own log files are off, since a slow disk must not hold up the gateway.
     arguments = [*sys.argv, "--ros-args", "--disable-external-lib-logs"]
     rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
@@ -82,13 +83,13 @@ def run_node(make: Callable[[], StackNode]) -> int:
     except QoedError as error:
         print(f"qoed: {error}", file=sys.stderr)
         return 2
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in EXIT_SIGNALS:
         signal.signal(number, lambda *_: setattr(node, "interrupted", True))
     executor = SingleThreadedExecutor()
     executor.add_node(node)
     node.spin(executor)
     # Python restores the default handlers as it exits, and the launch's own signal would then kill the process.
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in EXIT_SIGNALS:
         signal.signal(number, signal.SIG_IGN)
     node.destroy_node()
     rclpy.shutdown()

@@ -58,7 +58,9 @@ class ArmGuard(Guard):
         """The command is timed from the motion's own start, so the reference has no step however late it arrives."""
         seen = self._recent.between(after=sent - _LATEST_SECONDS)
         seen = seen.rows(slice(None, None, 1 + len(seen) // _FITTED_SAMPLES))
-        start = sent + latency(motion, seen.time - sent, self._columns(seen, "position"))
+        times = np.arange(0, self._recent.time[-1] - sent + 2 * CHECK_STEP, CHECK_STEP)
+        tracked = self._model.track(JointStates.of(*motion.sample(times)[:, :, None]), belief.mean, CHECK_STEP)
+        start = sent + latency(times, tracked.position[:, 0], seen.time - sent, self._columns(seen, "position").T)
         begin = max(float(self._recent.time[-1]) - start, 0.0) + _BRAKING_NOTICE
         for seconds in _BRAKING_SECONDS:
             if begin + seconds >= motion.duration:

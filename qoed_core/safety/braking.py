@@ -31,12 +31,11 @@ def slowed_to_rest(motion: Motion, begin: float, seconds: float) -> Motion:
     )
 
 
-def latency(motion: Motion, times: Array, positions: Array) -> float:
-    """How long after time zero the motion really began: the delay that best fits the measured positions (n, J).
+def latency(expected_times: Array, expected: Array, times: Array, measured: Array) -> float:
+    """How long after time zero a motion really began: the delay of the expected positions that best fits the measured.
 
-    Each joint's mean error is left out, since an arm that sags is off its reference by about the same all along.
+    Both are (J, n). Each joint's mean error is left out, since an error in the arm's sag is about the same all along.
     """
     delays = np.arange(0, _LONGEST_LATENCY, _LATENCY_STEP)
-    reference = motion.sample((times - delays[:, None]).ravel(), derivatives=0)[0]
-    errors = reference.reshape(-1, len(delays), len(times)) - positions.T[:, None]
-    return float(delays[errors.var(axis=2).sum(axis=0).argmin()])
+    delayed = np.array([np.interp(times - delays[:, None], expected_times, joint) for joint in expected])
+    return float(delays[(delayed - measured[:, None]).var(axis=2).sum(axis=0).argmin()])

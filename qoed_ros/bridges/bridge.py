@@ -13,6 +13,7 @@ from qoed_core.simulation.simulator import Simulator
 from qoed_msgs.msg import RunStatus, Truth
 from qoed_ros import topics
 from qoed_ros.conversion import nanoseconds, packed, stamp
+from qoed_ros.stack import GATEWAY
 from qoed_ros.stack_node import StackNode
 
 _TICK = 0.01  # s of real time
@@ -48,7 +49,7 @@ class Bridge(StackNode):
 
     def tick(self) -> None:
         now = time.monotonic()
-        if self.interrupted:
+        if self.interrupted or (self.single_run and self.watchdog.silent):
             self._exit_at = min(self._exit_at, now + _NOTICE)
             braking = self._status.phase == RunStatus.STOPPING and not self.watchdog.silent
             if not braking and (self._status.phase != RunStatus.EXPLORING or now >= self._exit_at):
@@ -72,4 +73,4 @@ class Bridge(StackNode):
 
     def _on_status(self, status: RunStatus) -> None:
         self._status = status
-        self.watchdog.heard("gateway")
+        self.watchdog.heard(GATEWAY)

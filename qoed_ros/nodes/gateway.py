@@ -48,8 +48,7 @@ class Gateway(StackNode):
         self._server = ActionServer(
             self, Explore, topics.EXPLORE, self._execute, goal_callback=self._on_goal, cancel_callback=self._on_cancel
         )
-        self._single_run = self.settings.sim and self.settings.autostart
-        if self._single_run:
+        if self.single_run:
             self._begin(self.settings.goal())
 
     def tick(self) -> None:
@@ -69,7 +68,7 @@ class Gateway(StackNode):
                     prediction_error=run.prediction_error,
                 )
                 self._goal_handle.publish_feedback(feedback)
-        elif self.interrupted or self._single_run:
+        elif self.interrupted or self.single_run:
             self._exit_at = min(self._exit_at, now + _FAREWELL)
             if now >= self._exit_at:
                 self.exit_code = self._outcome
@@ -87,11 +86,11 @@ class Gateway(StackNode):
         status, logger = run.status, self.get_logger()
         if dropped := self._driver.dropped + run.dropped:
             logger.warning(f"{dropped} of the driver's messages were unusable, repeated or out of order.")
-        if run.succeeded or run.dispatcher.stop in (INTERRUPTED, _CANCELLED):
+        if run.succeeded or status.stop_reason in (INTERRUPTED.reason, _CANCELLED.reason):
             logger.info(f"{status.stop_reason}: {status.stop_detail}")
         else:
             logger.error(f"{status.stop_reason}: {status.stop_detail}")
-            self._outcome = int(self._single_run)
+            self._outcome = int(self.single_run)
         if status.run_folder:
             logger.info(f"Report: {status.run_folder}/{REPORT}")
         self._run, self._driver.dropped = None, 0
@@ -102,7 +101,7 @@ class Gateway(StackNode):
         self._statuses.publish(self._status)
 
     def _on_goal(self, request: Explore.Goal) -> GoalResponse:
-        if self._run or self._goal_accepted or self.interrupted or self._single_run:
+        if self._run or self._goal_accepted or self.interrupted or self.single_run:
             self.get_logger().warning("A goal was rejected, since a run is under way or the stack is exiting.")
             return GoalResponse.REJECT
         self._goal_accepted = True

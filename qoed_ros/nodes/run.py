@@ -37,7 +37,7 @@ class Run:
 
     @property
     def succeeded(self) -> bool:
-        return not self.dispatcher.halted and self.status.stop_reason != "no_safe_motion"
+        return not self.dispatcher.halted and self.status.stop_reason not in ("no_safe_motion", "node_lost")
 
     @property
     def dropped(self) -> int:
@@ -99,10 +99,8 @@ class Run:
             if status.run_folder:
                 status.phase = RunStatus.FINISHED
             elif RECORDER in failures:
-                self.dispatcher.halt(Stop("node_lost", f"The {RECORDER} failed: {failures[RECORDER]}"))
-                assert self.dispatcher.stop
-                status.phase = RunStatus.FINISHED
-                status.stop_reason, status.stop_detail = self.dispatcher.stop.reason, self.dispatcher.stop.detail
+                status.phase, status.stop_reason = RunStatus.FINISHED, "node_lost"
+                status.stop_detail = f"The {RECORDER} failed: {failures[RECORDER]}"
 
     def _failures(self, silent: Sequence[str]) -> dict[str, str]:
         failures = dict.fromkeys(silent, "it fell silent.")

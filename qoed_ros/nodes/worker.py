@@ -91,7 +91,7 @@ class Worker(StackNode):
         if orphaned and running:
             self.get_logger().error("The gateway has fallen silent.")
             self.exit_code = 1
-        elif self.interrupted and not self.run_id:
+        elif (self.interrupted and not self.run_id) or (orphaned and self.single_run):
             self.exit_code = 0
         elif self._working:
             self._attempt(self.act)

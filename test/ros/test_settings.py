@@ -1,0 +1,62 @@
+import subprocess
+from pathlib import Path
+
+import pytest
+
+pytest.importorskip("qoed_msgs.msg._run_status", reason="needs the colcon install: use scripts/in-workspace")
+
+from qoed_core.errors import QoedError
+from qoed_ros.processes import executable_path
+from qoed_ros.settings import DESCRIPTIONS
+from qoed_ros.stack import Stack, is_simulated
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ({"sim": "false"}, "A live run is refused"),
+        ({"sim": "maybe"}, "sim"),
+        ({"robot": "kuka"}, "Unknown robot 'kuka'"),
+        ({"estimator": "kalman"}, "Unknown estimator"),
+        ({"objective": "best"}, "Unknown objective"),
+        ({"fix": "elbow*"}, "No parameter matches"),
+        ({"seed": "-1"}, "seed"),
+        ({"speed": "nan"}, "speed"),
+        ({"seconds": "0"}, "time budget"),
+        ({"tolerances": "payload.mass"}, "NAME=NUMBER"),
+        ({"prior": "no/such/run"}, "no/such/run"),
+        ({"params": "no/such.yaml"}, "no/such.yaml"),
+        ({"params": str(ROOT / "colcon_defaults.yaml")}, "ros__parameters"),
+        ({"namespace": "left arm"}, "Bad namespace"),
+        ({"sede": "1"}, "Unknown parameter 'sede'"),
+    ],
+)
+def test_a_bad_argument_is_refused_before_anything_starts(arguments, words):
+    with pytest.raises(QoedError, match=words):
+        Stack.of({"sim": "true", **arguments})
+
+
+def test_arguments_win_over_the_file_and_each_simulation_has_its_own_namespace():
+    arguments = {"sim": "true", "params": str(ROOT / "config/panda.yaml"), "seconds": "5", "namespace": "/cell/left"}
+    first, second = Stack.of(arguments), Stack.of(arguments)
+    assert (first.settings.seconds, first.settings.fix) == (5, ("*_link*",))
+    assert first.namespace.startswith("/cell/left/") and is_simulated(first.namespace)
+    assert first.namespace != second.namespace
+
+
+@pytest.mark.parametrize(
+    ("parameters", "words"),
+    [([], "A live run is refused"), (["sim:=true"], "where a real driver may be"), (["seed:=1.5"], "seed")],
+)
+def test_the_gateway_itself_refuses(parameters, words):
+    arguments = [part for parameter in parameters for part in ("-p", parameter)]
+    command = [executable_path("gateway"), "--ros-args", "-r", "__ns:=/qoed_test", *arguments]
+    gateway = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert gateway.returncode == 2 and words in gateway.stderr and "Traceback" not in gateway.stderr
+
+
+def test_the_manual_lists_every_parameter():
+    manual = (ROOT / "docs/ros.md").read_text()
+    assert [name for name in DESCRIPTIONS if f"| `{name}` |" not in manual] == []
