@@ -56,11 +56,12 @@ class Library:
         self._respond, self._prior_std, step = model.respond, model.dynamics.space.prior_std, model.dynamics.step
         self._limits = np.tile([driving.speed, driving.yaw_rate], 2)
         starts, ends = _spread_manoeuvres(driving)
-        self._twists = ramp(starts, ends, ramp_rates(driving), step * np.arange(round(LEG / step) + 1))
+        self._twists = ramp(starts, ends, ramp_rates(driving), step * np.arange(round(LEG / step) + 1, dtype=float))
         places = np.hstack([starts, ends]) / self._limits
         self._weights = RBFInterpolator(places, np.eye(len(places)), kernel="linear", degree=1)
         self._belief: Belief | None = None
-        self._values = self._readings = self._jacobian = self._white = np.empty(0)
+        self._values = self._readings = self._jacobian = np.empty(0)
+        self._white: Array | None = None
 
     def under(self, belief: Belief) -> Response:
         """The simulated manoeuvres, after redoing the few whose parameter values are furthest from a new belief's."""
@@ -75,13 +76,13 @@ class Library:
                 self._readings[stale], self._jacobian[stale] = response.readings, response.jacobian
                 self._values[stale] = belief.mean
         if belief is not self._belief:
-            self._belief, self._white = belief, np.empty(0)
+            self._belief, self._white = belief, None
         return Response(self._readings, self._jacobian)
 
     def information(self, belief: Belief, start: Array, ends: Array) -> Array:
         """The whitened Fisher matrices (B, p, p) of legs from one twist to each of `ends` (B, 2)."""
         jacobian = self.under(belief).jacobian
-        if not len(self._white):
+        if self._white is None:
             self._white = (belief.noise.whiten(jacobian) * self._prior_std).reshape(len(jacobian), -1)
         weights = self._weights(np.hstack([np.broadcast_to(start, ends.shape), ends]) / self._limits)
         return fisher_matrix((weights @ self._white).reshape(len(ends), -1, len(self._prior_std)))

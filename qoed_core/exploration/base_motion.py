@@ -42,13 +42,15 @@ def then_brake(twists: Array, driving: Driving) -> Array:
     """Twists a `KNOT` apart (..., n, 2), followed by as many as bring all of them to rest."""
     rates, last = ramp_rates(driving), twists[..., -1, :]
     knots = int((np.abs(last) / rates).max() / KNOT) + 1
-    return np.concatenate([twists, ramp(last, np.zeros(2), rates, KNOT * np.arange(1, knots + 1))], axis=-2)
+    return np.concatenate(
+        [twists, ramp(last, np.zeros(2), rates, KNOT * np.arange(1, knots + 1, dtype=float))], axis=-2
+    )
 
 
 def brake(twist: Array, driving: Driving) -> Motion:
     """To rest along the present arc."""
     twists = then_brake(twist[None], driving)
-    return drive(KNOT * np.arange(len(twists)), twists)
+    return drive(KNOT * np.arange(len(twists), dtype=float), twists)
 
 
 def only_brakes(motion: Motion, driving: Driving) -> bool:
@@ -65,7 +67,7 @@ def continued(motion: Motion, twist: Array, driving: Driving) -> Motion:
     for wanted in twists_at(motion, np.arange(KNOT, motion.duration + KNOT / 2, KNOT)):
         twists.append(ramp(twists[-1], wanted, rates, np.array([KNOT]))[0])
     joined = then_brake(np.array(twists), driving)
-    return drive(KNOT * np.arange(len(joined)), joined)
+    return drive(KNOT * np.arange(len(joined), dtype=float), joined)
 
 
 def wheel_speeds(twists: Array, radius: float, separation: float) -> Array:

@@ -110,9 +110,9 @@ class BasePlanner(Planner):
 
     def _legs(self, twist: Array, targets: Array, seconds: float) -> tuple[Array, Array]:
         """Times and twists: towards each target for a knot longer than `seconds`, in case the next motion is late."""
-        knots = KNOT * np.arange(round(seconds / KNOT) + 2)
+        knots = KNOT * np.arange(round(seconds / KNOT) + 2, dtype=float)
         twists = then_brake(ramp(twist, targets, self._rates, knots), self._driving)
-        return KNOT * np.arange(twists.shape[1]), twists
+        return KNOT * np.arange(twists.shape[1], dtype=float), twists
 
     @property
     def _rates(self) -> Array:

@@ -89,7 +89,7 @@ class SimulatedBase(Simulator):
 
     def advance(self, seconds: float) -> Log:
         """Runs for the nearest whole number of `CONTROL_PERIOD`s, and at least one."""
-        time = CONTROL_PERIOD * (self._ticks + np.arange(max(round(seconds / CONTROL_PERIOD), 1)))
+        time = CONTROL_PERIOD * (self._ticks + np.arange(max(round(seconds / CONTROL_PERIOD), 1), dtype=float))
         return self._sensors.read(time, np.array([self._tick() for _ in time]))
 
     def take_scans(self) -> list[Scan]:
@@ -103,7 +103,7 @@ class SimulatedBase(Simulator):
         for commands in wheel_speeds(twists, self.platform.wheel_radius, self.platform.separation):
             rows.append([*commands, *body.read()])
             body.run(commands)
-        return Log(CONTROL_PERIOD * np.arange(len(rows)), SIGNALS, np.array(rows))
+        return Log(CONTROL_PERIOD * np.arange(len(rows), dtype=float), SIGNALS, np.array(rows))
 
     def _tick(self) -> list[float]:
         if self._coming and self.time >= (fault := self._coming).time:

@@ -61,7 +61,9 @@ def random_twists(driving: Driving, legs: int, rng: np.random.Generator) -> Arra
     """From rest, a twist each `CONTROL_PERIOD`: ramps to random targets, each followed for one to three `LEG`s."""
     twists, steps = [np.zeros((1, 2))], round(LEG / CONTROL_PERIOD)
     for target in np.repeat(draw_targets(driving, 1.0, legs, rng), rng.integers(1, 4, legs), axis=0)[:legs]:
-        twists.append(ramp(twists[-1][-1], target, ramp_rates(driving), CONTROL_PERIOD * np.arange(1, steps + 1)))
+        twists.append(
+            ramp(twists[-1][-1], target, ramp_rates(driving), CONTROL_PERIOD * np.arange(1, steps + 1, dtype=float))
+        )
     return np.vstack(twists)
 
 

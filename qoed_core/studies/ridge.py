@@ -79,7 +79,7 @@ class Ridge(Study):
             figure.colorbar(landscape.contourf(levels, levels, scores.reshape(pushes.shape[:2]), 16), ax=landscape)
             landscape.set(title=f"{method}: score and path", xlabel="first force, N", ylabel="second force, N")
             if method in runs.index:
-                own = runs.xs(method)
+                own = runs[runs.index.get_level_values("method") == method]
                 landscape.plot(own.first_force, own.second_force, ".-", color="tab:red", clip_on=False)
                 landscape.plot(*_FIRST_PUSH, "o", color="white")
                 _draw_beliefs(plane, own)
