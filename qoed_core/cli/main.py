@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import signal
 import sys
@@ -23,8 +24,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     # The matrices are small, so threads cost more than they save. BLAS reads this when NumPy loads it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
+        gc.disable()  # Loading the libraries is most of a short run, and makes no garbage.
         from qoed_core.cli.commands import COMMANDS
 
+        gc.freeze()
+        gc.enable()
         return COMMANDS[arguments.command](arguments)
     except QoedError as error:
         print(f"qoed: {printable(str(error))}", file=sys.stderr)

@@ -105,7 +105,7 @@ class _Table:
         values = np.column_stack([self._numbers(column, LARGEST_VALUE) for column in others])
         timed = ~np.isnan(stamps)
         if (untimed := ~timed & ~np.isnan(values).all(axis=1)).any():
-            raise QoedError(f"{self._place(first, untimed.argmax())}: the row has samples but no time.")
+            raise QoedError(f"{self._place(first, int(untimed.argmax()))}: the row has samples but no time.")
         return chunk.index.to_numpy()[timed], stamps[timed], values[timed]
 
     def _stamps(self, column: pd.Series) -> Array:
@@ -114,17 +114,19 @@ class _Table:
             self._dated = bool(re.match(r"\d{4}-\d\d-\d\d", str(column.dropna().iloc[0])))
         if not self._dated:
             return self._numbers(column, np.finfo(float).max, "a number of seconds or an ISO 8601 date")
-        text = _text(column, {",": "."})
+        text = _text(column).str.replace(",", ".")
         dates = pd.to_datetime(text, format="ISO8601", utc=True, errors="coerce")
         self._refuse(column, (dates.isna() & (text != "")).to_numpy(), "an ISO 8601 date like those above it")
-        return (dates - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy(dtype=float)
+        return np.asarray((dates - pd.Timestamp(0, tz="UTC")).dt.total_seconds(), dtype=np.float64)
 
     def _numbers(self, column: pd.Series, largest: float, expected: str = "a number") -> Array:
         if column.dtype.kind in "fiu":
             numbers = column.to_numpy(dtype=float)
         else:
-            # Among decimal commas a point may group thousands, so it makes no number.
-            text = _text(column, {"−": "-"} | ({",": ".", ".": "?"} if self.layout.decimal == "," else {}))
+            other_mark = "." if self.layout.decimal == "," else ","
+            grouped = _text(column).str.fullmatch(rf"-?[1-9]\d{{0,2}}[{other_mark}]\d{{3}}").to_numpy(dtype=bool)
+            self._refuse(column, grouped, f"clear: its {other_mark!r} may group thousands. Use one decimal mark")
+            text = _text(column).str.replace(",", ".")
             numbers = pd.to_numeric(text, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
             self._refuse(column, np.isnan(numbers) & ~text.str.lower().isin(["", "nan"]).to_numpy(), expected)
         self._refuse(column, np.abs(numbers) > largest, "a reading. Leave the cell blank where there is no sample")
@@ -132,10 +134,10 @@ class _Table:
 
     def _refuse(self, column: pd.Series, wrong: np.ndarray, expected: str) -> None:
         if wrong.any():
-            index = wrong.argmax()
+            index = int(wrong.argmax())
             raise QoedError(f"{self._place(column, index)}: {str(column.iloc[index])[:40]!r} is not {expected}.")
 
-    def _place(self, column: pd.Series, index: np.intp) -> str:
+    def _place(self, column: pd.Series, index: int) -> str:
         return f"{self.source}, row {column.index[index]}, column {self.layout.header[int(str(column.name))]}"
 
     def _too_long(self, row: int) -> QoedError:
@@ -145,8 +147,8 @@ class _Table:
         )
 
 
-def _text(column: pd.Series, swaps: dict[str, str]) -> pd.Series:
-    return column.astype("string").fillna("").str.strip().str.translate(str.maketrans(swaps))
+def _text(column: pd.Series) -> pd.Series:
+    return column.astype("string").fillna("").str.strip().str.replace("−", "-")
 
 
 def _seconds(stamps: Array, rows: Indices, source: str) -> Array:

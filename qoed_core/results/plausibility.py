@@ -8,6 +8,7 @@ import numpy as np
 
 from qoed_core.arrays import Array
 from qoed_core.errors import QoedError
+from qoed_core.estimation.problem import robust_scale
 from qoed_core.logs.log import Log
 from qoed_core.results.wording import listed
 from qoed_core.runs.outcome import Outcome
@@ -15,6 +16,7 @@ from qoed_core.runs.outcome import Outcome
 _LOADED = 2.0  # times the stated noise: the least prediction that a gain can be read from
 _LEAST_GAIN, _MOST_GAIN = 0.4, 2.5
 _UNEXPLAINED = 3.0  # times the stated noise
+_HOPELESS = 10.0  # times the stated noise
 _INCREDIBLE = 6.0  # prior spreads
 
 
@@ -24,10 +26,12 @@ def refuse_nonsense(outcome: Outcome, logs: Sequence[Log]) -> None:
     With y a channel's measurements and ŷ the prior's predictions, the gain ⟨y, ŷ⟩ / ⟨ŷ, ŷ⟩ is near 1 for a sound log,
     near −1 for a flipped sign and near 0 where the main load was subtracted. A heavy payload moves it too, but then
     the fit leaves only noise, and takes no parameter far from its prior to shrink or reverse a signal.
+    Whatever the gain, a fit is refused that mostly misses a channel by ten times its noise and half of its variation.
     """
     robot, space, model = outcome.robot, outcome.robot.space, outcome.robot.dynamics
     names = np.array([channel.name for channel in model.channels])
     moved = np.abs(outcome.belief.mean - outcome.prior.mean) / space.prior_std
+    findings = []
     for log in logs:
         evidence = model.prepare(log)
         if not len(evidence.time):
@@ -36,21 +40,26 @@ def refuse_nonsense(outcome: Outcome, logs: Sequence[Log]) -> None:
         expected, fitted = model.predict(evidence, np.stack([outcome.prior.mean, outcome.belief.mean])).readings
         loaded = _rms(expected) > _LOADED * robot.noise_std
         gain = np.where(loaded, (measured * expected).mean(axis=1), 1) / np.where(loaded, _rms(expected) ** 2, 1)
-        # The final belief is not meant to fit what came before a change.
-        unexplained = (_rms(measured - fitted) > _UNEXPLAINED * robot.noise_std) & (not outcome.belief.changes)
+        left = _rms(measured - fitted)
+        if outcome.belief.changes:  # The final belief is not meant to fit what came before them.
+            left = np.minimum(left, outcome.belief.noise.std)
+        unexplained = left > _UNEXPLAINED * robot.noise_std
+        lasting = np.minimum(left, robust_scale(measured - fitted)[:, 0])
         low = (gain < _LEAST_GAIN) & (unexplained | (moved.max() > _INCREDIBLE))
         symptoms = {
             "the opposite sign to what the model predicts. Is the sign flipped?": low & (gain < -_LEAST_GAIN),
             "little of what the model predicts. Was gravity or another load subtracted, or is the unit wrong?": low,
             "far larger values than the model predicts. Is the unit wrong?": (gain > _MOST_GAIN) & unexplained,
+            "values that even the best fit is far from. Are columns mixed up, or is the profile's noise too low?": (
+                lasting > np.maximum(_HOPELESS * robot.noise_std, measured.std(axis=1) / 2)
+            ),
         }
-        for symptom, shown in symptoms.items():
+        for rank, (symptom, shown) in enumerate(symptoms.items()):
             if shown.any():
-                raise QoedError(
-                    f"{log.source} cannot be fitted. In {listed(names[shown].tolist())} it has {symptom} "
-                    f"Measured is about {np.median(gain[shown]):.2g} times predicted, and no credible parameters "
-                    "explain that. Give raw sensor values in SI units, or mend the priors and fixed values."
-                )
+                found = f"{log.source} cannot be fitted. In {listed(names[shown].tolist())} it has {symptom}"
+                findings.append((rank, f"{found} Measured is about {np.median(gain[shown]):.2g} times predicted."))
+    if findings:  # One bad log spoils the fit to the others, so the most specific finding is the one to tell.
+        raise QoedError(f"{min(findings)[1]} Give raw sensor values in SI units, or mend the priors and fixed values.")
 
 
 def _rms(values: Array) -> Array:

@@ -98,7 +98,7 @@ def _predictions(estimate: Estimate, outcome: Outcome, fitted: Comparison, prior
     thinned = slice(None, None, math.ceil(len(fitted.time) / _MOST_POINTS))
     time = fitted.time[thinned] - outcome.log.time[0]
     steps = np.diff(time)
-    gaps = np.flatnonzero(steps > max(SHORTEST_GAP, 5 * np.median(steps))) + 1 if len(steps) else []
+    gaps = np.flatnonzero(steps > max(SHORTEST_GAP, 5 * np.median(steps) if len(steps) else 0)) + 1
     series = {"measured": fitted.measured, "prior": prior.predicted, "fit": fitted.predicted}
     return {
         channel.name: line_chart(

@@ -68,9 +68,8 @@ def _about_validation(estimate: Estimate) -> Iterator[str]:
 
 
 def _about_rows(outcome: Outcome) -> Iterator[str]:
-    """Signals may come at different rates, so only the time that the model could not use is worth a word."""
     log, model = outcome.log, outcome.robot.dynamics
     if not len(log):
         return
     if incomplete := int(np.isnan(log.columns(model.signals)).any(axis=1).sum()):
-        yield f"{incomplete} of {len(log)} rows lack a needed signal, and were dropped."
+        yield f"{incomplete} of {len(log)} rows lack a needed signal, so they were dropped or used in part."
