@@ -52,7 +52,7 @@ def read_csv(
     if (repeated := np.diff(time, prepend=-1) == 0).any():
         time, values = time[~repeated], pd.DataFrame(values, copy=False).groupby(time).first().to_numpy()
     names = list(layout.columns)[1:]
-    kept = np.isfinite(values).any(axis=0) | [name in signals for name in names]
+    kept = np.isin(names, signals) | np.isfinite(values).any(axis=0)
     present = tuple(name for name, keep in zip(names, kept, strict=True) if keep)
     return Log(time, present, values if kept.all() else values[:, kept], source)
 

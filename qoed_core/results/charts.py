@@ -46,7 +46,7 @@ def line_chart(time: Array, lines: Mapping[str, Array], size: tuple[int, int], *
     finite = values[np.isfinite(values)]
     if shares:
         low, high = min(math.floor(finite.min()), -1), max(finite.max(), 0)
-        levels = [(power, f"{100 * 10.0**power:g}%") for power in range(low, math.floor(high) + 1)]
+        levels = [(float(power), f"{100 * 10.0**power:g}%") for power in range(low, math.floor(high) + 1)]
     else:
         low, high = _span(finite)
         levels = [(level, f"{level:g}") for level in _round_levels(low, high)]
