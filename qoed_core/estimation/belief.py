@@ -35,13 +35,19 @@ class Change:
 
 @dataclass(frozen=True)
 class Belief:
-    """A Gaussian over the free parameters of a space, in SI units, with the noise that was learned beside it."""
+    """A Gaussian over the free parameters of a space, in SI units, with the noise that was learned beside it.
+
+    Attributes:
+        least_std: what `std` is at least, where the model's own error adds to the covariance's spread. Such an error
+            moves the values together so that predictions hold, so planning and further fits go by the covariance.
+    """
 
     mean: Array
     covariance: Array
     noise: NoiseModel
     last_sample: float = -math.inf
     changes: tuple[Change, ...] = ()
+    least_std: Array | float = 0.0
 
     @classmethod
     def prior(cls, space: ParameterSpace, noise: NoiseModel) -> Belief:
@@ -49,7 +55,7 @@ class Belief:
 
     @property
     def std(self) -> Array:
-        return np.sqrt(np.diag(self.covariance))
+        return np.maximum(np.sqrt(np.diag(self.covariance)), self.least_std)
 
     def information(self, space: ParameterSpace) -> Array:
         """The Fisher matrix gathered so far, in prior spreads: the precision less the prior's."""
@@ -65,7 +71,15 @@ class Belief:
         covariance = self.covariance.copy()
         covariance[indices, :] = covariance[:, indices] = 0
         covariance[indices, indices] = np.square(space.prior_std[indices])
-        return replace(self, covariance=covariance)
+        return replace(self, covariance=covariance, least_std=0.0)
+
+    def projected(self, prior: Belief, projection: Array, about: Array) -> Belief:
+        """With the likelihood L(φ) that was gathered since `prior` replaced by L(about + projection (φ − about))."""
+        own, before = (_precision(each.covariance) for each in (self, prior))
+        pull = before @ (prior.mean - about)
+        covariance = _precision(before + projection.T @ (own - before) @ projection)
+        mean = about + covariance @ (pull + projection.T @ (own @ (self.mean - about) - pull))
+        return replace(self, mean=mean, covariance=covariance)
 
     def adopt(self, space: ParameterSpace, names: Sequence[str], mean: Array, covariance: Array) -> Belief:
         """Take over an earlier belief by name. Parameters that it lacks keep what this one says of them."""
@@ -76,3 +90,10 @@ class Belief:
         new_mean, new_covariance = self.mean.copy(), self.reopen(space, ours).covariance
         new_mean[ours], new_covariance[np.ix_(ours, ours)] = mean[theirs], covariance[np.ix_(theirs, theirs)]
         return replace(self, mean=new_mean, covariance=new_covariance)
+
+
+def _precision(covariance: Array) -> Array:
+    """The inverse, found free of units."""
+    spreads = np.sqrt(np.outer(np.diag(covariance), np.diag(covariance)))
+    inverse = np.linalg.inv(covariance / spreads) / spreads
+    return (inverse + inverse.T) / 2

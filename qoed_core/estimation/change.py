@@ -26,10 +26,10 @@ def find_change(problem: Problem, causes: Mapping[str, Sequence[str]], threshold
     if not len(onsets):
         return None
     # A change looks like a run of outliers, so they are capped here rather than dropped.
-    capped = np.minimum(1, OUTLIER_DEVIATIONS / np.maximum(np.abs(problem.white_errors), 1e-9))
+    capped = np.clip(problem.whiten(problem.capped_errors), -OUTLIER_DEVIATIONS, OUTLIER_DEVIATIONS)
     jacobian = problem.white_sensitivities
-    steady = problem.solve(jacobian, capped * problem.white_errors)
-    errors = capped * problem.white_errors - jacobian @ steady.step
+    steady = problem.solve(jacobian, capped)
+    errors = capped - jacobian @ steady.step
     columns = np.concatenate([errors[..., None], jacobian @ steady.covariance_root], axis=-1)
     best, best_factor = None, threshold
     for cause, patterns in causes.items():

@@ -57,9 +57,9 @@ class Estimator:
     ) -> None:
         if method not in METHODS:
             raise UnknownName("estimator", method, METHODS)
-        self.model, self.settings, self.method = model, settings, method
-        self.belief = self._anchor = prior
-        self.newest_sample = prior.last_sample
+        self.model, self.settings, self.method = model.remembering(), settings, method
+        self.belief = self._anchor = self._prior = prior
+        self.newest_sample, self._stated_noise = prior.last_sample, prior.noise
         self._recent: list[Log] = []
         self._rng = np.random.default_rng(seed)
 
@@ -83,18 +83,27 @@ class Estimator:
                 log = log.between(after=cut)
         log = self._absorb(log, log)
         self._recent = [log]
-        self.belief = replace(self.belief, last_sample=self.newest_sample)
+        spread = np.hypot(np.sqrt(np.diag(self.belief.covariance)), self.model.model_error(self.belief.noise))
+        least_std = np.minimum(spread, self.model.space.prior_std)
+        self.belief = replace(self.belief, last_sample=self.newest_sample, least_std=least_std)
         return self.belief
 
     def _absorb(self, part: Log, log: Log) -> Log:
         """Fit the first `part` of the log, through any change in it, and return the log from that change on."""
+        learned = None if self.belief.noise is self._stated_noise else self.belief.noise
         problem = self._fit(part)
-        while problem is not None and (change := self._new_change(problem)):
+        # The new noise model has made room for any change, so the one from before these data is the judge.
+        while problem is not None and (change := self._new_change(problem.under(learned or problem.noise))):
+            self.belief = replace(self.belief, noise=learned or self._anchor.noise)
             margin = _CHANGE_MARGIN_STEPS * self.model.step
             if change.time > problem.evidence.time[0]:
                 self._settle(part.between(until=change.time - margin))
                 part, log = part.between(after=change.time + margin), log.between(after=change.time + margin)
-            reopened = self._anchor.reopen(self.model.space, self.model.space.matching(*change.reopened))
+            space = self.model.space
+            group = space.matching(*change.reopened)
+            reopened, centre = self._anchor.reopen(space, group), self._prior.mean.copy()
+            centre[group] = reopened.mean[group]
+            self._prior = replace(self._prior.reopen(space, group), mean=centre)
             self.belief = self._anchor = replace(reopened, changes=(*reopened.changes, change))
             problem = self._fit(part)
         return log
@@ -119,7 +128,10 @@ class Estimator:
         if not len(evidence.time):
             self.belief = self._anchor
             return None
-        problem = Problem(self.model, evidence, self._anchor, self.belief.noise, self.belief.mean)
+        anchor, values = self._anchor, self.belief.mean
+        if len(self.model.symmetries(values)):
+            anchor = anchor.projected(self._prior, self.model.visible_part(values), values)
+        problem = Problem(self.model, evidence, anchor, self.belief.noise, values)
         for _ in range(_MOST_ROUNDS):
             problem = self._search(problem)
             before, problem = problem, problem.under(fit_noise(problem))

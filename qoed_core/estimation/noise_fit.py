@@ -6,7 +6,7 @@ import numpy as np
 
 from qoed_core.arrays import Array, Indices
 from qoed_core.dynamics.noise import NoiseModel, component_correlations
-from qoed_core.estimation.problem import OUTLIER_DEVIATIONS, Problem, robust_scale
+from qoed_core.estimation.problem import OUTLIER_DEVIATIONS, Problem
 
 _PRIOR_SAMPLES = 20  # what the anchor's noise model is worth
 _LONGEST_PIECE = 256
@@ -21,8 +21,7 @@ def fit_noise(problem: Problem) -> NoiseModel:
     narrow. Whittle's likelihood is raised by v_k ← v_k (Σ B_k I / S²) / (Σ B_k (1 − h) / S), which keeps v_k positive.
     """
     noise, prior, starts = problem.noise, problem.anchor.noise, problem.evidence.starts
-    limit = OUTLIER_DEVIATIONS * np.maximum(robust_scale(problem.errors), noise.std[:, None])
-    errors = np.clip(problem.errors, -limit, limit)[..., None]
+    errors = problem.capped_errors[..., None]
     pieces = _pieces(starts, errors.shape[1])
     lags = np.arange(max(piece.stop - piece.start for piece in pieces))
     size, count = 2 * len(lags), errors.shape[1]
@@ -34,7 +33,8 @@ def fit_noise(problem: Problem) -> NoiseModel:
     pairs = np.sum([np.maximum(piece.stop - piece.start - lags, 0) for piece in pieces], axis=0)
     shapes = 2 * np.fft.rfft(component_correlations(lags) * pairs / count, size).real - 1
     absorbed = periodogram(problem.sensitivities @ problem.covariance_root)
-    left = np.clip(1 - absorbed / (noise.variances @ shapes), 0.02, 1)
+    seen = problem.seen.mean(axis=1, keepdims=True)
+    left = np.clip(seen - absorbed / (noise.variances @ shapes), 0.02 * seen, 1)
     prior_share = _PRIOR_SAMPLES / count
     observed = periodogram(errors) + prior_share * prior.variances @ shapes
     variances = noise.variances + 1e-3 * noise.variances.sum(axis=1, keepdims=True)

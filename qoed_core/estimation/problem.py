@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from qoed_core.arrays import Array
+from qoed_core.arrays import Array, Mask
 from qoed_core.dynamics.interface import DynamicsModel, Evidence, Response
 from qoed_core.dynamics.noise import NoiseModel
 from qoed_core.dynamics.smoothing import MAD_TO_STD
@@ -33,8 +33,9 @@ class Problem:
     and near zero for those that are outliers at `values`.
 
     Attributes:
+        seen: (C, T), false where a sensor dropped out or the model failed. Errors and sensitivities are zero there.
         errors: y − y(values), (C, T), and `sensitivities` (C, T, p), both as the sensors give them.
-        white_errors, white_sensitivities: the same after whitening, without the weights.
+        white_errors, white_sensitivities: the same after whitening, without outliers' values or the weights.
     """
 
     def __init__(
@@ -49,9 +50,16 @@ class Problem:
         self.model, self.evidence, self.anchor, self.noise, self.values = model, evidence, anchor, noise, values
         self._response = response or model.predict(evidence, values, sensitivities=True)
         self.errors, self.sensitivities = evidence.measured - self._response.readings, self._response.jacobian
-        self.white_errors = noise.whiten(self.errors[..., None], evidence.starts)[..., 0]
+        self.seen: Mask = np.isfinite(self.errors + self.sensitivities.sum(axis=-1))
+        if not self.seen.all():
+            self.errors = np.where(self.seen, self.errors, 0)
+            self.sensitivities = np.where(self.seen[..., None], self.sensitivities, 0)
+        # Whitening would smear an outlier over its neighbours, so it is replaced by the prediction first.
+        plain_weights = self._inliers(self.errors / noise.std[:, None])
+        self._cleaned = self._response.readings + np.square(plain_weights) * self.errors
+        self.white_errors = self.whiten(np.square(plain_weights) * self.errors)
         self.white_sensitivities = noise.whiten(self.sensitivities, evidence.starts)
-        self.weights = _inlier_weights(self.white_errors) * _inlier_weights(self.errors / noise.std[:, None])
+        self.weights = self._inliers(self.white_errors) * plain_weights
 
         scale = model.space.prior_std
         self._anchor_root = np.linalg.inv(np.linalg.cholesky(anchor.covariance / np.outer(scale, scale))) / scale
@@ -59,6 +67,15 @@ class Problem:
         self.cost, self.precision, self.covariance_root = solution.cost, solution.precision, solution.covariance_root
         self.covariance: Array = self.covariance_root @ self.covariance_root.T
         self.unconstrained_optimum: Array = values + solution.step
+
+    def whiten(self, errors: Array) -> Array:
+        return self.noise.whiten(errors[..., None], self.evidence.starts)[..., 0]
+
+    @property
+    def capped_errors(self) -> Array:
+        """`errors`, with outliers cut down to size rather than dropped."""
+        limit = OUTLIER_DEVIATIONS * np.maximum(self._robust_scale(self.errors), self.noise.std[:, None])
+        return np.clip(self.errors, -limit, limit)
 
     def solve(self, white_sensitivities: Array, white_errors: Array) -> LinearSolution:
         """Least squares on these rows and the anchor's."""
@@ -76,7 +93,7 @@ class Problem:
 
     def costs(self, candidates: Array) -> Array:
         """The cost of each of (B, p) candidates. One that the model cannot predict costs infinity."""
-        errors = self.evidence.measured - self.model.predict(self.evidence, candidates).readings
+        errors = np.where(self.seen, self._cleaned - self.model.predict(self.evidence, candidates).readings, 0)
         white = self.noise.whiten(np.moveaxis(errors, 0, -1), self.evidence.starts)
         costs = np.einsum("ctb,ctb,ct->b", white, white, np.square(self.weights))
         costs += np.square((candidates - self.anchor.mean) @ self._anchor_root.T).sum(axis=1)
@@ -99,13 +116,12 @@ class Problem:
         """The squared length of `step` in posterior spreads: how far `values` are from the best fit."""
         return float(self.step @ self.precision @ self.step)
 
+    def _robust_scale(self, errors: Array) -> Array:
+        """Each channel's spread (C, 1), unmoved by outliers."""
+        rows = [np.abs(row[seen]) for row, seen in zip(errors, self.seen, strict=True)]
+        return MAD_TO_STD * np.array([[np.median(row) if len(row) else 0] for row in rows])
 
-def robust_scale(errors: Array) -> Array:
-    """Each channel's spread (C, 1), unmoved by outliers."""
-    return MAD_TO_STD * np.median(np.abs(errors), axis=-1, keepdims=True)
-
-
-def _inlier_weights(deviations: Array) -> Array:
-    """Far from the fit every error is large, so an outlier is one that stands out from the others too."""
-    ratios = deviations / (OUTLIER_DEVIATIONS * np.maximum(robust_scale(deviations), 1))
-    return 1 / np.sqrt(1 + np.minimum(np.abs(ratios), 1e6) ** 8)
+    def _inliers(self, deviations: Array) -> Array:
+        """Far from the fit every error is large, so an outlier is one that stands out from the others too."""
+        ratios = deviations / (OUTLIER_DEVIATIONS * np.maximum(self._robust_scale(deviations), 1))
+        return self.seen / np.sqrt(1 + np.minimum(np.abs(ratios), 1e6) ** 8)

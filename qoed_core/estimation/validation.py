@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from qoed_core.arrays import Array
-from qoed_core.dynamics.interface import Comparison, DynamicsModel
+from qoed_core.dynamics.interface import Channel, Comparison, DynamicsModel
 from qoed_core.estimation.belief import Belief
 from qoed_core.logs.log import Log, join
 
@@ -19,9 +19,18 @@ _SCORED_SECONDS = 2.0
 
 def rmse(comparison: Comparison) -> Array:
     """For each channel; NaN where nothing could be compared."""
-    if not len(comparison.time):
-        return np.full(len(comparison.measured), np.nan)
-    return np.sqrt(np.square(comparison.measured - comparison.predicted).mean(axis=1))
+    return _root_mean_square(comparison.measured - comparison.predicted)
+
+
+def further_rmse(comparison: Comparison) -> dict[Channel, float]:
+    """For each of the comparison's `misses`."""
+    return {channel: float(_root_mean_square(errors)) for channel, errors in comparison.misses.items()}
+
+
+def _root_mean_square(errors: Array) -> Array:
+    """Along the last axis, of what is not NaN."""
+    counts = np.count_nonzero(~np.isnan(errors), axis=-1)
+    return np.sqrt(np.nansum(np.square(errors), axis=-1) / np.where(counts, counts, np.nan))
 
 
 @dataclass(frozen=True)
@@ -68,8 +77,7 @@ class ModelKeeper:
             self._unseen = [rest] if len(rest) else []
         errors, error = self.version.rmse, self.version.prediction_error
         if self._scored:
-            counts = [len(each.time) for each in self._scored]
-            errors = np.sqrt(np.average([np.square(rmse(each)) for each in self._scored], axis=0, weights=counts))
-            error = float(np.sqrt(np.mean(np.square(errors / self._noise_std))))
+            errors = _root_mean_square(np.hstack([each.measured - each.predicted for each in self._scored]))
+            error = float(np.nan_to_num(_root_mean_square(errors / self._noise_std), nan=math.inf))
         self.version = ModelVersion(self.version.number + 1, belief.mean, belief.last_sample, errors, error)
         return self.version
