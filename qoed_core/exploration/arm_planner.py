@@ -59,7 +59,7 @@ class ArmPlanner(Planner):
     load would otherwise sink a little further with every motion.
     """
 
-    listening = 1.2
+    listening = 0.95
     lead = 1.0
 
     def __init__(self, limits: ArmLimits, settings: ArmPlannerSettings, seed: int) -> None:

@@ -103,7 +103,7 @@ def test_the_planner_beats_the_best_of_as_many_random_draws(panda, panda_run):
     def score(response):
         return objective.score(expected_information(response, belief.noise, panda.space.prior_std)).max()
 
-    planner.observe(outcome.log.between(until=1))
+    planner.observe(outcome.log.between(until=0.9))
     motion, maker = planner.plan(belief, objective, 60), CandidateMaker(panda.limits, RestToRest(2.0, 6))
     drawn = maker.make(maker.draw(rng, 192), motion.position[0], belief, planner.speed)
     assert score(planner.expect(motion, belief)) > score(

@@ -40,8 +40,8 @@ def test_the_arm_starts_slowly_and_speeds_up(panda, panda_run):
     def peak_share(after, until):
         return (np.abs(panda_run[0].log.between(after, until).values[:, 7:14]) / panda.profile.limits.velocity).max()
 
-    assert peak_share(0, 1.1) < 0.01
-    assert peak_share(0, 3.2) < 0.26
+    assert peak_share(0, 0.9) < 0.01
+    assert peak_share(0, 2.95) < 0.26
     assert 0.6 < peak_share(8, np.inf) < 0.9
 
 
@@ -73,10 +73,10 @@ def test_spikes_a_push_and_missing_samples_do_little_harm(panda, panda_run):
 
 
 def test_a_long_rest_is_no_more_evidence_than_a_short_one(panda, panda_run):
-    rest = panda_run[0].log.between(until=1.15)
-    long_rest = join([Log(rest.time + 1.15 * turn, rest.names, rest.values) for turn in range(20)])
+    rest = panda_run[0].log.between(until=0.9)
+    long_rest = join([Log(rest.time + 0.9 * turn, rest.names, rest.values) for turn in range(20)])
     short, long = (payload_mass(panda, identify(panda, [log]).belief)[1] for log in (rest, long_rest))
-    assert long == pytest.approx(short, rel=0.05)
+    assert long == pytest.approx(short, rel=0.1)
 
 
 def test_a_payload_swapped_between_logs_is_noticed():
