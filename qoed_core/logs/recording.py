@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import array
 from collections.abc import Mapping
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -30,14 +32,26 @@ class RecordingWriter:
         self._writer = Writer(folder, version=8, storage_plugin=StoragePlugin.MCAP)
         self._writer.open()
 
-    def write(self, topic: str, type_name: str, stamp: int, serialized: bytes) -> None:
-        """`stamp` is in nanoseconds, and `serialized` is CDR."""
+    def write(self, topic: str, type_name: str, stamp: int, message: Any) -> None:
+        """`stamp` is in nanoseconds, and `message` is rclpy's.
+
+        rclpy's own serializer is not used, since it leaves uninitialised memory after a message with empty arrays.
+        """
         if topic not in self._connections:
             self._connections[topic] = self._writer.add_connection(topic, type_name, typestore=self._types)
-        self._writer.write(self._connections[topic], stamp, serialized)
+        self._writer.write(self._connections[topic], stamp, self._types.serialize_cdr(_plain(message), type_name))
 
     def close(self) -> None:
         self._writer.close()
+
+
+def _plain(value: Any) -> Any:
+    """A message, or a field of one, with NumPy's arrays in place of Python's."""
+    if hasattr(value, "get_fields_and_field_types"):
+        return SimpleNamespace(**{name: _plain(getattr(value, name)) for name in value.get_fields_and_field_types()})
+    if isinstance(value, list):
+        return [_plain(each) for each in value]
+    return np.asarray(value) if isinstance(value, array.array) else value
 
 
 def observations_log(message: Any) -> Log:

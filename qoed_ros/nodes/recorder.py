@@ -8,7 +8,6 @@ from typing import Any
 
 import msgspec
 from ament_index_python.packages import get_package_share_path
-from rclpy.serialization import serialize_message
 
 from qoed_core.estimation.belief import Belief
 from qoed_core.exploration.policy import Goal
@@ -98,7 +97,7 @@ class Recorder(Worker):
     def _record(self, topic: topics.Topic, message: Any) -> None:
         if self._recording:
             type_name = f"qoed_msgs/msg/{topic.type.__name__}"
-            self._recording.write(f"/{topic.name}", type_name, self._stamp, serialize_message(message))
+            self._recording.write(f"/{topic.name}", type_name, self._stamp, message)
 
     def _believe(self, belief: Belief) -> None:
         self._belief = belief
