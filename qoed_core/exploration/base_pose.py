@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qoed_core.arrays import Array, Indices, Mask
-from qoed_core.dynamics.skid_steer_signals import MOTION, POSE
+from qoed_core.dynamics.skid_steer_signals import COMMANDS, MOTION, POSE
 from qoed_core.logs.log import Log
 
 Points = NDArray[np.complex128]
 
-_HEADING_DRIFT = 0.002  # rad/s: what is left of a gyro's bias after its reading at rest is taken off
-_RESTING_WHEEL = 0.3  # rad/s
+_HEADING_DRIFT = 0.005  # rad/s: what is left of a gyro's bias after its reading at rest is taken off
+_RESTING_WHEEL = 0.5  # rad/s
 _KEPT_ROWS = 400
 
 
@@ -96,7 +96,9 @@ class PoseTracker:
         rates = np.take_along_axis(samples, _latest(np.isfinite(samples)), axis=0)
         self._rates = rates[-1].copy()
         if not self._moved:
-            moved = np.maximum.accumulate(np.abs(rates[1:, :2]).max(axis=1) > _RESTING_WHEEL)
+            # The wheels alone show a gentle start too late, and the turn would pass for bias.
+            commanded, rolling = np.abs(log.columns(COMMANDS)) > 0, np.abs(rates[1:, :2]) > _RESTING_WHEEL
+            moved = np.maximum.accumulate((commanded | rolling).any(axis=1))
             resting = samples[1:, 2][~moved & np.isfinite(samples[1:, 2])]
             self._resting_sum, self._resting_count = (
                 self._resting_sum + resting.sum(),

@@ -25,10 +25,12 @@ class Route:
     """
     Attributes:
         waypoints: those not reached yet, in order.
+        stalled: seconds since the robot last came `ARRIVAL_RADIUS` nearer to the next than it had been.
     """
 
     def __init__(self, limits: BaseLimits, waypoints: Waypoints) -> None:
         self._limits, self.waypoints = limits, [complex(x, y) for x, y in waypoints]
+        self.stalled, self._nearest, self._gained = 0.0, np.inf, 0.0
         fence, footprint = limits.driving.geofence, limits.driving.footprint
         for x, y in waypoints:
             if not all(low + footprint <= at <= high - footprint for at, (low, high) in ((x, fence.x), (y, fence.y))):
@@ -40,7 +42,11 @@ class Route:
     def follow(self, path: Path) -> None:
         """Tick off the waypoints that this path passes."""
         while self.waypoints and (np.abs(path.position - self.waypoints[0]) <= ARRIVAL_RADIUS).any():
-            self.waypoints.pop(0)
+            self.waypoints, self._nearest = self.waypoints[1:], np.inf
+        if self.waypoints and len(path.time):
+            if (distance := abs(path.position[-1] - self.waypoints[0])) < self._nearest - ARRIVAL_RADIUS:
+                self._nearest, self._gained = distance, path.time[-1]
+            self.stalled = path.time[-1] - self._gained
 
     def remaining(self, positions: Points, headings: Array) -> Array:
         """The length of the way on from a point just ahead of each pose, so that facing it counts as progress."""

@@ -72,7 +72,7 @@ class Driving:
     drift: float = 0.1
     first_speed: float = 0.25
     candidates: int = 48
-    progress_weight: float = 2.0
+    progress_weight: float = 1.0
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():

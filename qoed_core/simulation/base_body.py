@@ -15,13 +15,13 @@ from qoed_core.simulation.base_driver import CONTROL_PERIOD
 from qoed_core.simulation.base_scenes import ROUGH_CELL, ROUGHNESS, Scene
 
 TIMESTEP = 0.004  # s
-_STIFFER_TYRES = 1.25
+_TYRE_DAMPING = 1.25  # times the model's. Their stiffness is a parameter, and keeps its meaning.
 _BATTERY_RESISTANCE = 0.01  # in motor resistances
 _SETTLING = 1.0  # s
 
 
 class Drive:
-    """One side's firmware and motor. Unlike the model's, its integral holds still while the duty cycle is at a limit.
+    """One side's firmware and motor. Its integral holds still while the duty cycle is at a limit.
 
     Attributes:
         current: from the battery.
@@ -53,7 +53,7 @@ class Drive:
 
 
 class BaseBody:
-    """The model's bodies with stiffer tyres and a finer step, in a scene, on `Drive`s that share a sagging battery.
+    """The model's bodies with more damped tyres and a finer step, in a scene, on `Drive`s that share a sagging battery.
 
     `values` is read as it runs, so a change of a torque constant or of the external force takes effect at once.
     """
@@ -118,8 +118,7 @@ def _compile(xml: str, scene: Scene) -> mujoco.MjModel:
     spec.option.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_ACTUATION)
     spec.add_sensor(type=mujoco.mjtSensor.mjSENS_ACCELEROMETER, objtype=mujoco.mjtObj.mjOBJ_SITE, objname="base")
     for pair in spec.pairs:
-        pair.solref, pair.solreffriction = _STIFFER_TYRES * pair.solref, _STIFFER_TYRES * pair.solreffriction
-        pair.margin /= _STIFFER_TYRES
+        pair.solref[1] *= _TYRE_DAMPING
     if scene.heights is not None:
         count, ground = len(scene.heights), spec.geom("ground")
         size = [ROUGH_CELL * (count - 1) / 2] * 2 + [ROUGHNESS, 0.5]

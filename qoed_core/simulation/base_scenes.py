@@ -56,6 +56,8 @@ def make_scene(name: str, fence: Geofence, rng: np.random.Generator) -> Scene:
         return Scene(fault=Fault(time, f"{side}_motor.torque_constant", scale=0.5))
     cells = min(int(np.abs([fence.x, fence.y]).max() / ROUGH_CELL) + 5, _MOST_CELLS)
     heights = rng.random((2 * cells + 1,) * 2)
+    # A level start. MuJoCo's tyres creep on a slope, and a robot that turned at rest would misjudge its gyro's bias.
+    heights[cells - 1 : cells + 2, cells - 1 : cells + 2] = 0.5
     if name == "rough":
         return Scene(heights)
     low, high = np.clip([fence.x, fence.y], -_FOREST_REACH, _FOREST_REACH).T

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from qoed_core.dynamics.skid_steer_signals import COMMANDS, MOTION, POSE
 from qoed_core.errors import QoedError
 from qoed_core.exploration.base_limits import BaseLimits
 from qoed_core.exploration.base_motion import brake, drive
@@ -11,13 +12,13 @@ from qoed_core.logs.log import Log
 from qoed_core.logs.scan import Scan
 from qoed_core.simulation.base_sensors import scan_trees
 
-NAMES = ("left_wheel/velocity", "right_wheel/velocity", "imu/yaw_rate", "pose/x", "pose/y", "pose/yaw")
+NAMES = (*COMMANDS, *MOTION, *POSE)
 REST, DRIVING = np.zeros(2), Driving()
 
 
 def steady(start, stop, *values):
     time = np.arange(start, stop, 0.02) + 0.02
-    return Log(time, NAMES, np.tile(np.array(values, float), (len(time), 1)))
+    return Log(time, NAMES, np.tile(np.array([*values[:2], *values], float), (len(time), 1)))
 
 
 def standing(x=0.0, yaw=0.0, trees=None, driving=DRIVING):
@@ -118,14 +119,20 @@ def test_dead_reckoning_follows_an_arc_without_the_gyros_bias_and_its_drift_grow
     tracker.observe(steady(0, 1, 0, 0, 0.02, 9, 9, 9))
     path = tracker.observe(steady(1, 1 + np.pi, 4, 6, 0.52, 9, 9, 9))
     assert path.position[-1] == pytest.approx(1 + 1j, abs=0.02)
-    assert 0.1 * np.pi / 2 < path.drift[-1] < 0.11 * np.pi / 2
+    assert 0.1 * np.pi / 2 < path.drift[-1] < 0.12 * np.pi / 2
+
+
+def test_a_gentle_start_is_not_taken_for_the_gyros_bias():
+    tracker = PoseTracker(0.1, 0.1, external=False)
+    tracker.observe(steady(0, 1, 0, 0, 0, 9, 9, 9))
+    assert tracker.observe(steady(1, 2, -0.1, 0.1, 0.05, 9, 9, 9)).heading[-1] == pytest.approx(0.05, abs=1e-3)
 
 
 def test_drift_grows_only_while_the_external_pose_is_lost():
     tracker = PoseTracker(0.1, 0.1, external=True)
     tracker.observe(steady(0, 1, 5, 5, 0, 2, 3, np.pi / 2))
     path = tracker.observe(steady(1, 3, 5, 5, 0, *[np.nan] * 3))
-    assert (path.position[-1], path.drift[-1]) == pytest.approx((2 + 4j, 0.102), abs=1e-3)
+    assert (path.position[-1], path.drift[-1]) == pytest.approx((2 + 4j, 0.105), abs=1e-3)
     assert tracker.observe(steady(3, 3.1, 5, 5, 0, 2, 4, np.pi / 2)).drift[-1] == 0
 
 
