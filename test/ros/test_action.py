@@ -2,6 +2,7 @@
 
 import json
 import math
+import signal
 from collections import Counter
 from pathlib import Path
 
@@ -100,10 +101,24 @@ def test_an_unsafe_motion_never_reaches_the_arm(client):
     assert "velocity limit" in result.stop_detail and speeds(result).max() < 1
 
 
-def test_a_dead_policy_ends_the_run_and_its_results_are_kept(client):
+def test_a_frozen_policy_ends_the_run_and_its_results_are_kept(client):
     handle = client.send()
     client.until(lambda: client.statuses[-1].phase == RunStatus.EXPLORING and client.statuses[-1].motions)
-    client.processes["exploration_policy"].kill()
-    status, result = client.result(handle)
+    client.processes["exploration_policy"].send_signal(signal.SIGSTOP)
+    try:
+        status, result = client.result(handle)
+    finally:
+        client.processes["exploration_policy"].send_signal(signal.SIGCONT)
     assert (status, result.stop_reason) == (GoalStatus.STATUS_ABORTED, "node_lost")
     assert "exploration_policy" in result.stop_detail and np.median(speeds(result)[-25:]) < 0.06
+
+
+def test_a_killed_recorder_ends_the_run(client):
+    heartbeats = client.hear(topics.HEARTBEAT)
+    client.until(lambda: sum(each.node == "exploration_policy" for each in heartbeats) > 2 * topics.HEARTBEAT.depth)
+    handle = client.send()
+    client.until(lambda: any(each.motions for each in client.feedback))
+    client.processes["recorder"].kill()
+    status, result = client.result(handle)
+    assert (status, result.stop_reason, result.run_folder) == (GoalStatus.STATUS_ABORTED, "node_lost", "")
+    assert "recorder" in result.stop_detail

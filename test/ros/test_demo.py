@@ -34,16 +34,6 @@ def test_ctrl_c_stops_an_fr3_writes_its_results_and_leaves_no_process(tmp_path):
         os.killpg(demo.pid, 0)
 
 
-def test_a_lost_recorder_ends_the_run(start_stack, tmp_path):
-    client = start_stack(out=str(tmp_path / "run"), autostart="true")
-    client.until(lambda: client.statuses and client.statuses[-1].motions)
-    client.processes["recorder"].kill()
-    client.until(lambda: client.processes["gateway"].poll() is not None)
-    status = client.statuses[-1]
-    assert (status.stop_reason, status.lost, status.run_folder) == ("node_lost", ["recorder"], "")
-    assert client.processes["gateway"].returncode == 1
-
-
 def test_the_launch_file_runs_to_its_end(tmp_path):
     pytest.importorskip("ros2launch", reason="needs ros2launch, which has no wheel")
     arguments = ["sim:=true", "seconds:=6", "speed:=4", "namespace:=left", "out:=run"]
