@@ -23,7 +23,7 @@ from qoed_core.logs.scan import Scan
 _SAMPLES = 96
 _SPEED_STEP = 0.25
 _HORIZON = 1.0  # s over which progress is judged
-_STALL = 1.5  # s without progress, after which its weight grows, so that no objective can hold the job up for good
+_GRACE = 3.0  # s of delay, after which the weight of progress grows, so that no objective can hold the job up
 _PATIENCE = 3.0  # s without a safe way to move
 # Metres of room to spare when a manoeuvre is chosen, and while it is kept. The gateway asks for none, so it agrees.
 _CHOSEN_RESERVE, _KEPT_RESERVE = 0.1, 0.05
@@ -144,7 +144,7 @@ class BasePlanner(Planner):
         if self.under_way:
             knots = np.arange(0, _HORIZON + KNOT / 2, KNOT)
             poses = self._limits.roll_out(knots, ramp(twist, targets, self._rates, knots))
-            weight = self._driving.progress_weight * max(1, self._route.stalled / _STALL) ** 2
+            weight = self._driving.progress_weight * max(1, self._route.delay / _GRACE) ** 2
             merit += weight * _spanning_one(-self._route.remaining(*poses).mean(axis=1))
         if objective:
             fishers = self._library.information(belief, twist, twists[:, round(LEG / KNOT)])

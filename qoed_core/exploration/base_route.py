@@ -18,6 +18,7 @@ from qoed_core.exploration.base_settings import Waypoints
 ARRIVAL_RADIUS = 0.3  # m
 _NODES = OFFSETS[::2, ::2]
 _COMFORT, _CRAMPED_TOLL = 0.45, 6.0  # With less room than this, in m, a metre counts up to this much more.
+_PACE, _LONGEST_DELAY = 0.3, 20.0  # a share of the speed limit, and s
 _NOSE = 0.4  # m
 
 
@@ -25,12 +26,13 @@ class Route:
     """
     Attributes:
         waypoints: those not reached yet, in order.
-        stalled: seconds since the robot last came `ARRIVAL_RADIUS` nearer to the next than it had been.
+        delay: the seconds by which the robot has fallen behind a modest pace towards them.
     """
 
     def __init__(self, limits: BaseLimits, waypoints: Waypoints) -> None:
         self._limits, self.waypoints = limits, [complex(x, y) for x, y in waypoints]
-        self.stalled, self._nearest, self._gained = 0.0, np.inf, 0.0
+        self.delay = 0.0
+        self._last: tuple[float, complex] | None = None
         fence, footprint = limits.driving.geofence, limits.driving.footprint
         for x, y in waypoints:
             if not all(low + footprint <= at <= high - footprint for at, (low, high) in ((x, fence.x), (y, fence.y))):
@@ -41,12 +43,14 @@ class Route:
 
     def follow(self, path: Path) -> None:
         """Tick off the waypoints that this path passes."""
+        if not (self.waypoints and len(path.time)):
+            return
+        now, position, goal = float(path.time[-1]), complex(path.position[-1]), self.waypoints[0]
+        before, place = self._last or (now, position)
+        earned = (abs(goal - place) - abs(goal - position)) / (_PACE * self._limits.driving.speed)
+        self.delay, self._last = min(max(self.delay + now - before - earned, 0), _LONGEST_DELAY), (now, position)
         while self.waypoints and (np.abs(path.position - self.waypoints[0]) <= ARRIVAL_RADIUS).any():
-            self.waypoints, self._nearest = self.waypoints[1:], np.inf
-        if self.waypoints and len(path.time):
-            if (distance := abs(path.position[-1] - self.waypoints[0])) < self._nearest - ARRIVAL_RADIUS:
-                self._nearest, self._gained = distance, path.time[-1]
-            self.stalled = path.time[-1] - self._gained
+            self.waypoints.pop(0)
 
     def remaining(self, positions: Points, headings: Array) -> Array:
         """The length of the way on from a point just ahead of each pose, so that facing it counts as progress."""

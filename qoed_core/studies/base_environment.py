@@ -52,7 +52,7 @@ class JackalEnvironment(Environment):
 
         def examine(values: Array) -> float:
             errors = robot.dynamics.predict(true, values).readings - true.measured
-            return float(np.sqrt(np.mean(np.square(errors / robot.noise_std[:, None]))))
+            return float(np.sqrt(np.mean(np.square(errors / robot.noise_std[:, None])[np.isfinite(true.measured)])))
 
         return examine
 
