@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from qoed_core.arrays import Array
+from qoed_core.dynamics.smoothing import MAD_TO_STD
 from qoed_core.errors import QoedError
-from qoed_core.estimation.problem import robust_scale
 from qoed_core.logs.log import Log
 from qoed_core.results.wording import listed
 from qoed_core.runs.outcome import Outcome
@@ -44,7 +44,7 @@ def refuse_nonsense(outcome: Outcome, logs: Sequence[Log]) -> None:
         if outcome.belief.changes:  # The final belief is not meant to fit what came before them.
             left = np.minimum(left, outcome.belief.noise.std)
         unexplained = left > _UNEXPLAINED * robot.noise_std
-        lasting = np.minimum(left, robust_scale(measured - fitted)[:, 0])
+        lasting = np.minimum(left, MAD_TO_STD * np.nanmedian(np.abs(measured - fitted), axis=1))
         low = (gain < _LEAST_GAIN) & (unexplained | (moved.max() > _INCREDIBLE))
         symptoms = {
             "the opposite sign to what the model predicts. Is the sign flipped?": low & (gain < -_LEAST_GAIN),
