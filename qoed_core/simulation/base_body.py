@@ -14,7 +14,7 @@ from qoed_core.dynamics.skid_steer_signals import SIDES
 from qoed_core.simulation.base_driver import CONTROL_PERIOD
 from qoed_core.simulation.base_scenes import ROUGH_CELL, ROUGHNESS, Scene
 
-TIMESTEP = 0.004  # s
+TIMESTEP = 0.001  # s
 _TYRE_DAMPING = 1.25  # times the model's. Their stiffness is a parameter, and keeps its meaning.
 _BATTERY_RESISTANCE = 0.01  # in motor resistances
 _SETTLING = 1.0  # s
