@@ -8,8 +8,11 @@ Fisher matrix F = Jᵀ R⁻¹ J. Arrays put the channel before time: readings ar
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Generic, TypeVar
+
+import numpy as np
 
 from qoed_core.arrays import Array, Indices
 from qoed_core.logs.log import Log
@@ -33,7 +36,7 @@ class Evidence(Generic[Inputs]):
 
     Attributes:
         time: (T,), one model `step` apart within a stretch.
-        measured: (C, T), finite.
+        measured: (C, T), with NaN where a sensor dropped out.
         starts: the index at which each stretch begins. Noise is correlated within a stretch only.
         inputs: what the model needs to predict `measured`.
     """
@@ -60,11 +63,17 @@ class Response:
 
 @dataclass(frozen=True)
 class Comparison:
-    """Raw measurements (C, n) at their own times (n,), beside what the model makes of them."""
+    """Raw measurements (C, n) at their own times (n,), beside what the model makes of them.
+
+    Attributes:
+        measured: NaN where a channel has no sample at that time.
+        misses: the errors of any further predictions, such as where a robot is after two seconds.
+    """
 
     time: Array
     measured: Array
     predicted: Array
+    misses: Mapping[Channel, Array] = field(default_factory=dict)
 
 
 class DynamicsModel(ABC, Generic[Inputs, Commands]):
@@ -94,6 +103,31 @@ class DynamicsModel(ABC, Generic[Inputs, Commands]):
     @abstractmethod
     def simulate(self, commands: Commands, values: Array, *, sensitivities: bool = False) -> Response:
         """What would they read under each of a batch of commands, controller included, for `values` (p,)?"""
+
+    def symmetries(self, values: Array) -> Array:
+        """Directions (k, p) in which the parameters can move from `values` with no effect on any reading."""
+        return np.empty((0, len(values)))
+
+    def visible_part(self, values: Array) -> Array:
+        """The projection (p, p) that takes the `symmetries` out of a change in the parameters.
+
+        A linearisation from other values, or a finite difference, leaves a little along them, which is no information.
+        """
+        scale = self.space.prior_std
+        axes = np.linalg.qr((self.symmetries(values) / scale).T)[0]
+        return np.eye(len(scale)) - scale[:, None] * axes @ axes.T / scale
+
+    def model_error(self, roughness: float) -> Array:
+        """The spread (p,) by which what the model leaves out shifts each fitted value, however long the recording.
+
+        Args:
+            roughness: what the fit leaves, in multiples of the stated noise.
+        """
+        return np.zeros(len(self.space))
+
+    def remembering(self) -> DynamicsModel[Inputs, Commands]:
+        """The model for one estimator's own use, which may keep costly work from one prediction for the next."""
+        return self
 
     def compare(self, log: Log, values: Array) -> Comparison:
         """Predictions beside the measurements. A model that filters in `prepare` overrides this to use raw ones."""

@@ -9,7 +9,7 @@ import mujoco
 import numpy as np
 from mujoco.batch import Batch
 
-from qoed_core.arrays import Array
+from qoed_core.arrays import Array, Indices
 
 Named = Mapping[str, Array]
 """Each parameter's value in each of N simulations, (N,), by name."""
@@ -43,11 +43,22 @@ class Binding:
 
 
 class Simulations:
-    """Rolls out on one thread, with no Python between steps. Nothing carries over from one call to the next."""
+    """Batches on one thread. Nothing carries over from one to the next."""
 
-    def __init__(self, xml: str, bindings: Sequence[Binding]) -> None:
+    def __init__(self, xml: str, bindings: Sequence[Binding], timestep: float | None = None) -> None:
         self.model = mujoco.MjModel.from_xml_string(xml)
+        self.model.opt.timestep = timestep or self.model.opt.timestep
         self._bindings = [(binding, binding.row(self.model)) for binding in bindings]
+
+    def start(self, named: Named, qpos: Array, qvel: Array) -> Batch:
+        """N simulations in these states, (N, nq) and (N, nv), for a caller that steps them itself."""
+        batch = Batch(self.model, len(qpos), nthread=1)
+        for binding, row in self._bindings:
+            field = batch.expand(binding.field)
+            field[(slice(None), row, binding.column)[: field.ndim]] = binding.of(named)
+        batch.set_const()
+        batch.bind("qpos")[:], batch.bind("qvel")[:] = qpos, qvel
+        return batch
 
     def rollout(
         self, named: Named, qpos: Array, qvel: Array, controls: Array, record: Sequence[str]
@@ -56,13 +67,12 @@ class Simulations:
 
         A simulation that diverges gives NaN.
         """
-        batch = Batch(self.model, len(controls), nthread=1)
-        for binding, row in self._bindings:
-            field = batch.expand(binding.field)
-            field[(slice(None), row, binding.column)[: field.ndim]] = binding.of(named)
-        batch.set_const()
-        batch.bind("qpos")[:], batch.bind("qvel")[:] = qpos, qvel
+        batch = self.start(named, qpos, qvel)
         records = batch.rollout(controls.shape[1], controls, record=record)
         for recorded in records.values():
-            recorded[np.reshape(batch.warning, (len(controls), -1)).any(axis=1)] = np.nan
+            recorded[diverged(batch)] = np.nan
         return {name: records[name] for name in record}
+
+
+def diverged(batch: Batch) -> Indices:
+    return np.flatnonzero(np.reshape(batch.warning, (batch.nsim, -1)).any(axis=1))

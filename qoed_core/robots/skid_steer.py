@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Collection
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -16,7 +17,8 @@ from qoed_core.exploration.base_limits import BaseLimits
 from qoed_core.exploration.base_planner import BasePlanner
 from qoed_core.parameters.space import ParameterSpace
 from qoed_core.robots.robot import Robot
-from qoed_core.robots.skid_steer_model import bindings, model_xml, parameters
+from qoed_core.robots.skid_steer_accuracy import model_errors
+from qoed_core.robots.skid_steer_model import model_fields, model_xml, parameters
 from qoed_core.robots.skid_steer_profile import SkidSteerProfile
 from qoed_core.simulation.base import Platform, SimulatedBase, draw_base
 from qoed_core.simulation.base_scenes import SCENES, make_scene
@@ -37,8 +39,10 @@ class SkidSteer(Robot):
         space = space.with_priors({name: (each.value, each.std) for name, each in profile.priors.items()})
         self.xml = model_xml(profile, space.by_name(space.prior))
         self.dynamics = SkidSteerModel(
-            self.xml, space.fix(profile.fix), bindings(profile), profile.voltage, tuple(signals)
+            self.xml, space.fix(profile.fix), partial(model_fields, profile), profile.voltage, tuple(signals)
         )
+        scale_known = not len(self.dynamics.symmetries(self.space.prior))
+        self.dynamics.errors = model_errors(profile, self.space.names, scale_known=scale_known)
 
     def for_signals(self, names: Collection[str]) -> SkidSteer:
         return SkidSteer(self.profile, names)

@@ -1,6 +1,7 @@
 """A skid-steer robot's parameters, and its mesh-free MJCF model.
 
-The frame of `chassis` is midway between the wheels at axle height, with x forward. It carries `payload`, and the
+The frame of `chassis` is midway between the wheels at axle height, with x forward. It carries `payload` at its own
+centre of mass, which is thus that of both, and the
 bodies `front_left_wheel` and so on, each with a geom of that name and a joint `..._joint`. A belt ties each rear
 wheel to the front one, whose joint has the whole side's motor, losses and rotor inertia. A two-wheeled robot has the
 front wheels only. `qoed_core.dynamics.skid_steer` says what the drive's parameters mean.
@@ -19,15 +20,11 @@ from qoed_core.dynamics.skid_steer_signals import SIDES
 from qoed_core.parameters.space import Parameter
 from qoed_core.robots.skid_steer_profile import SkidSteerProfile
 
-TIMESTEP = 0.02  # s
+TIMESTEP = 0.004  # s
 GRAVITY = 9.81  # m/s^2
 WHEEL_SHARE = 0.029  # a wheel's mass over the chassis's, as on the Jackal
 _TOP_SPEED = 2.6  # m/s, at full duty with no load
 _STALL_PULL = 1.6  # of both motors, in weights of the robot
-
-# Tyres are soft in the normal direction and stiff along the ground. With MuJoCo's defaults a sliding wheel hops, and
-# finite differences through the hops are noise.
-_TYRE = {"solref": "-1200 -20", "solreffriction": "0 -4", "solimp": "0.2 0.2 0.001", "margin": 0.0044}
 
 Values = Mapping[str, Any]
 
@@ -63,14 +60,16 @@ def parameters(profile: SkidSteerProfile) -> Iterator[Parameter]:
     yield Parameter("payload.mass", "kg", "mass", 0.15 * mass, 0.19 * mass, lower=1e-4)
     yield Parameter("chassis.com_x", "m", "centre of mass", 0, 0.04 * length)
     yield Parameter("chassis.com_y", "m", "centre of mass", 0, 0.03 * width)
-    yield positive("chassis.com_z", "m", "centre of mass", 0.18 * height, 0.3)
+    yield positive("chassis.com_z", "m", "centre of mass", 0.35 * height, 0.3)
     yield positive("chassis.inertia_zz", "kg m^2", "inertia", 1.2 * chassis * (length**2 + width**2) / 12, 0.2)
     yield positive("wheels.inertia", "kg m^2", "inertia", 0.1 * mass * radius**2, 0.3)
     yield positive("ground.friction", "1", "friction", 0.65, 0.25)
     yield positive("wheels.radius", "m", "geometry", radius, 0.03)
-    yield positive("wheels.track", "m", "geometry", track, 0.02)
     if profile.wheelbase:
         yield positive("wheels.wheelbase", "m", "geometry", profile.wheelbase, 0.1)
+    else:
+        yield positive("wheels.track", "m", "geometry", track, 0.08)
+    yield Parameter("wheels.tyre_stiffness", "1", "friction", 1, 0.15, lower=0.3, upper=2)  # beyond, it is unstable
     for side in SIDES:
         yield Parameter(f"{side}_wheel.friction", "N m", "losses", 0.05 * torque, 0.02 * torque, lower=0)
         viscous = 0.04 * torque / free_speed
@@ -85,7 +84,8 @@ def parameters(profile: SkidSteerProfile) -> Iterator[Parameter]:
     yield Parameter("command.lag", "s", "command", 0.05, 0.05, lower=0)
     yield positive("command.forward_gain", "1", "command", 1, 0.3)
     yield positive("command.turn_gain", "1", "command", 1, 0.3)
-    yield positive("command.speed_limit", "rad/s", "command", 1.5 / radius, 0.4)
+    # Limits start low: the data push up one that is too low, but say nothing of one that is never reached.
+    yield positive("command.speed_limit", "rad/s", "command", 1.2 / radius, 0.4)
     yield positive("command.turn_limit", "rad/s", "command", 1.5 * track / radius, 0.4)
     yield positive("command.acceleration_limit", "rad/s^2", "command", 3 / radius, 0.6)
     yield Parameter("external.force_x", "N", "external force", 0, 0.06 * mass * GRAVITY)
@@ -104,16 +104,26 @@ def _fields(profile: SkidSteerProfile, values: Values) -> dict[tuple[str, str], 
         ("body_ipos", "chassis"): [values[f"chassis.com_{axis}"] for axis in "xyz"],
         ("body_inertia", "chassis"): [roll * yaw_inertia, pitch * yaw_inertia, yaw_inertia],
         ("body_mass", "payload"): [payload],
+        ("body_pos", "payload"): [values[f"chassis.com_{axis}"] for axis in "xyz"],
         ("body_inertia", "payload"): [payload * width**2 / 12] * 3,
     }
     for name, x, y in wheels(profile):
-        fields["body_pos", name] = [x * values.get("wheels.wheelbase", 0), y * values["wheels.track"], 0]
+        fields["body_pos", name] = [
+            x * values.get("wheels.wheelbase", 0),
+            y * values.get("wheels.track", profile.track),
+            0,
+        ]
         fields["body_mass", name] = [wheel]
         fields["body_inertia", name] = [0.5 * wheel * profile.wheel_radius**2] * 3
-        fields["geom_size", name] = fields["geom_rbound", name] = [radius]
         fields["pair_friction", name] = [values["ground.friction"]] * 2
-    for name in _casters(profile):
+    stiffness = values["wheels.tyre_stiffness"]
+    for name in (*(name for name, _, _ in wheels(profile)), *_casters(profile)):
         fields["geom_size", name] = fields["geom_rbound", name] = [radius]
+        # Tyres are soft in the normal direction and stiff along the ground. With MuJoCo's defaults a sliding wheel
+        # hops, and finite differences through the hops are noise. The margin takes up the sag.
+        fields["pair_solref", name] = [-1200 * stiffness, -20 * stiffness]
+        fields["pair_solreffriction", name] = [0, -4 * stiffness]
+        fields["pair_margin", name] = [0.0044 / stiffness]
     for side in SIDES:
         joint, per_volt = f"front_{side}_wheel_joint", values[f"{side}_motor.torque_constant"]
         per_volt = per_volt / values["motors.resistance"]
@@ -122,8 +132,6 @@ def _fields(profile: SkidSteerProfile, values: Values) -> dict[tuple[str, str], 
         fields["dof_frictionloss", joint] = [values[f"{side}_wheel.friction"]]
         fields["dof_damping", joint] = [values[f"{side}_wheel.damping"] + per_volt * values["motors.back_emf"]]
         fields["actuator_gear", f"{side}_motor"] = [stall]
-        gains = values["speed_loop.integral"], values["speed_loop.proportional"]
-        fields["actuator_biasprm", f"{side}_motor"] = [0, *(-gain / stall for gain in gains)]
     for name in ("force_x", "force_y"):
         fields["actuator_biasprm", name] = [values[f"external.{name}"]]
     return fields
@@ -133,22 +141,20 @@ def _casters(profile: SkidSteerProfile) -> dict[str, float]:
     return {} if profile.wheelbase else {"front_caster": 0.4 * profile.track, "rear_caster": -0.4 * profile.track}
 
 
-def bindings(profile: SkidSteerProfile) -> list[Binding]:
-    priors = {parameter.name: parameter.prior for parameter in parameters(profile)}
-    return [
-        Binding(
-            field, name, lambda named, key=(field, name), column=column: _fields(profile, named)[key][column], column
-        )
-        for (field, name), columns in _fields(profile, priors).items()
-        for column in range(len(columns))
-    ]
+def model_fields(profile: SkidSteerProfile, values: Values) -> dict[Binding, Any]:
+    """Each number in the model that depends on the parameters, under a binding to its own name."""
+    return {
+        Binding(field, name, f"{field}/{name}/{column}", column): value
+        for (field, name), columns in _fields(profile, values).items()
+        for column, value in enumerate(columns)
+    }
 
 
 def model_xml(profile: SkidSteerProfile, values: Mapping[str, float]) -> str:
     """MJCF with these values in it. All of them are kept by name under `<custom>` too.
 
-    A motor's force is its duty cycle, and its control is k_p ω* + k_i ∫ ω* dt for a wheel speed ω*. Its joint's damping
-    includes the back EMF. The actuators `force_x` and `force_y` are the constant external force, and take no control.
+    A motor's control is its duty cycle, and its joint's damping includes the back EMF. The actuators `force_x` and
+    `force_y` are the constant external force, and take no control.
     """
     fields = _fields(profile, values)
     length, width, height = chassis_size(profile)
@@ -168,34 +174,30 @@ def model_xml(profile: SkidSteerProfile, values: Mapping[str, float]) -> str:
         _add(body, "inertial", pos=centre, mass=fields["body_mass", name], diaginertia=inertia)
         return body
 
+    def add_tyre(name: str, **attributes: Any) -> None:
+        attributes |= {key: fields[f"pair_{key}", name] for key in ("solref", "solreffriction", "margin")}
+        _add(contact, "pair", name=name, geom1="ground", geom2=name, solimp="0.2 0.2 0.001", **attributes)
+
     chassis = add_body(world, "chassis", [0, 0, values["wheels.radius"]])
     _add(chassis, "freejoint", name="chassis")
     _add(chassis, "geom", name="chassis", type="box", size=[length / 2, width / 2, height / 2], pos=[0, 0, height / 3])
     _add(chassis, "site", name="base")
-    add_body(chassis, "payload", [0, 0, 0.8 * height])
+    add_body(chassis, "payload", fields["body_pos", "payload"])
     for name, _, _ in wheels(profile):
         body, joint = add_body(chassis, name, fields["body_pos", name]), f"{name}_joint"
         losses = {key: fields.get((f"dof_{key}", joint), 0) for key in ("armature", "frictionloss", "damping")}
         _add(body, "joint", name=joint, axis=[0, 1, 0], **losses)
         _add(body, "geom", name=name, size=fields["geom_size", name])
-        _add(contact, "pair", name=name, geom1="ground", geom2=name, friction=fields["pair_friction", name], **_TYRE)
+        add_tyre(name, friction=fields["pair_friction", name])
         if name.startswith("rear"):
             _add(equality, "joint", joint1=joint, joint2=joint.replace("rear", "front"), solimp="0.99 0.99 0.001")
     for name, x in _casters(profile).items():
         _add(chassis, "geom", name=name, size=fields["geom_size", name], pos=[x, 0, 0])
-        _add(contact, "pair", name=name, geom1="ground", geom2=name, condim=1, **_TYRE)
+        add_tyre(name, condim=1)
     for side in SIDES:
         name = f"{side}_motor"
-        drive = {"gear": fields["actuator_gear", name], "biasprm": fields["actuator_biasprm", name]}
-        _add(
-            actuator,
-            "general",
-            name=name,
-            joint=f"front_{side}_wheel_joint",
-            biastype="affine",
-            **drive,
-            forcerange=[-1, 1],
-        )
+        joint, gear = f"front_{side}_wheel_joint", fields["actuator_gear", name]
+        _add(actuator, "motor", name=name, joint=joint, gear=gear, ctrlrange=[-1, 1])
     for name, gear in (("force_x", [1, 0, 0]), ("force_y", [0, 1, 0])):
         force = fields["actuator_biasprm", name]
         _add(actuator, "general", name=name, site="base", gear=gear, gainprm=0, biastype="affine", biasprm=force)

@@ -2,14 +2,38 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Annotated
 
 import msgspec
 
+from qoed_core.estimation.cem import CemSettings
+from qoed_core.estimation.estimator import EstimatorSettings
 from qoed_core.exploration.base_settings import Driving
 from qoed_core.robots.profile import Positive, Profile, Section
 
 Length = Annotated[float, msgspec.Meta(ge=0.01, le=5)]
+
+CAUSES = {
+    "left motor": ("left_motor.torque_constant",),
+    "right motor": ("right_motor.torque_constant",),
+    "towed load": ("external.*",),
+    "ground": ("ground.friction",),
+    "payload": ("payload.mass", "chassis.com_?", "chassis.inertia_zz"),
+}
+
+
+@dataclass(frozen=True)
+class DriveEstimation(EstimatorSettings):
+    """Defaults for a model whose every prediction is a simulation."""
+
+    memory: float = 12.0
+    batch: float = 120.0
+    period: float = 0.5
+    causes: Mapping[str, Sequence[str]] = field(default_factory=CAUSES.copy)
+    smallest_change: float = 1.0
+    cem: CemSettings = field(default_factory=lambda: CemSettings(samples=64, elites=8, iterations=3))
 
 
 class Sensors(Section, frozen=True):
@@ -35,5 +59,6 @@ class SkidSteerProfile(Profile, frozen=True, kw_only=True, tag="skid-steer"):
     mass: Annotated[float, msgspec.Meta(ge=0.1, le=5000)]
     voltage: Positive = 24.0
     noise: tuple[Positive, ...] = ()
+    estimator: DriveEstimation = msgspec.field(default_factory=DriveEstimation)
     sensors: Sensors = msgspec.field(default_factory=Sensors)
     driving: Driving = msgspec.field(default_factory=Driving)
