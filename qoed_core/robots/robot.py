@@ -69,6 +69,10 @@ class Robot(ABC):
             raise UnknownName(f"scene for {self.profile.name}", scene, self.scenes)
         return self._simulator(seed, scene or self.scenes[0])
 
+    def exports(self, belief: Belief) -> dict[str, str]:
+        """Further files for the run folder, by name: the estimate in the form that the robot's own software takes."""
+        return {}
+
     @abstractmethod
     def planner(self, seed: int) -> Planner: ...
 

@@ -12,12 +12,14 @@ import numpy as np
 from qoed_core.arrays import Array
 from qoed_core.dynamics.skid_steer import SkidSteerModel
 from qoed_core.dynamics.skid_steer_signals import FEEDBACK, POSE
+from qoed_core.estimation.belief import Belief
 from qoed_core.exploration.base_library import TwistModel
 from qoed_core.exploration.base_limits import BaseLimits
 from qoed_core.exploration.base_planner import BasePlanner
 from qoed_core.parameters.space import ParameterSpace
 from qoed_core.robots.robot import Robot
 from qoed_core.robots.skid_steer_accuracy import model_errors
+from qoed_core.robots.skid_steer_export import controller_yaml
 from qoed_core.robots.skid_steer_model import model_fields, model_xml, parameters
 from qoed_core.robots.skid_steer_profile import SkidSteerProfile
 from qoed_core.simulation.base import Platform, SimulatedBase, draw_base
@@ -53,6 +55,9 @@ class SkidSteer(Robot):
             return super().noise_std
         wheel, current = 0.015 / self.profile.wheel_radius, 0.25 * self.profile.mass / self.profile.voltage
         return np.array([wheel, wheel, 0.05, 0.04, 0.04, current, current, 0.015, 0.015])[self.dynamics.rows]
+
+    def exports(self, belief: Belief) -> dict[str, str]:
+        return {"diff_drive_controller.yaml": controller_yaml(self.profile, self.dynamics, belief)}
 
     def calibrated_xml(self, values: Array) -> str:
         return model_xml(self.profile, self.space.by_name(values))
