@@ -20,7 +20,13 @@
   <exec_depend>std_msgs</exec_depend>
   <exec_depend>trajectory_msgs</exec_depend>
 
+  <!-- The other Python packages in setup.py have no key, or one that gives too old a release or any release at all.
+       They come from pip: see docs/install.md. -->
+  <exec_depend>python3-jinja2</exec_depend>
+  <exec_depend>python3-yaml</exec_depend>
+
   <test_depend>action_msgs</test_depend>
+  <test_depend>launch_testing</test_depend>
   <test_depend>python3-pytest</test_depend>
 
   <export>

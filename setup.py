@@ -7,7 +7,7 @@ import os
 from pathlib import Path
 from xml.etree import ElementTree
 
-from setuptools import find_packages, setup
+from setuptools import find_namespace_packages, setup
 
 MANIFEST = ElementTree.parse("package.xml")
 NODES = ["gateway", "recorder", "parameter_estimator", "dynamics_updater", "exploration_policy"]
@@ -40,7 +40,7 @@ setup(
     version=MANIFEST.findtext("version"),
     description=MANIFEST.findtext("description"),
     license=MANIFEST.findtext("license"),
-    packages=find_packages(include=["qoed_core*", "qoed_ros*"]),
+    packages=find_namespace_packages(include=["qoed_core*", "qoed_ros*"]),
     include_package_data=True,
     data_files=data_files,
     entry_points={"console_scripts": scripts},
@@ -49,6 +49,7 @@ setup(
     install_requires=[
         "jinja2>=3.0",
         "matplotlib>=3.8",
+        "mcap>=1.6",
         "msgspec>=0.19",
         "mujoco>=3.17,<4; python_version < '3.11'",
         "mujoco>=4.2,<5; python_version >= '3.11'",
@@ -60,5 +61,6 @@ setup(
         "scipy>=1.13",
         "threadpoolctl>=3.1",
     ],
-    extras_require={"learning": ["torch>=2.4"]},
+    # colcon runs pytest only for a package that names it, and otherwise passes with no test run.
+    extras_require={"learning": ["torch>=2.4"], "test": ["pytest>=8.4,<9"]},
 )

@@ -1,3 +1,4 @@
+# shellcheck shell=bash
 # Sourced by the other scripts: activates .venv and ROS 2. A ROS that is already sourced wins over the wheels.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
