@@ -9,7 +9,7 @@ passes `acceleration_limit` and a first-order `lag`, which gives the reference �
     torque = torque_constant · i − friction · sign(ω) − damping · ω
 
 The external force is constant in the chassis's frame and acts at its origin: a towed load is a negative `force_x`.
-A reading is the mean over one `step`.
+A reading is the mean over one `step`, and the wheels' speeds are reported `encoders.delay` late.
 """
 
 from __future__ import annotations
@@ -188,7 +188,8 @@ class SkidSteerModel(WindowedModel[DriveCommands]):
         yaw = poses[..., 2] - _TIMESTEP * rates[:, 1:, 5]
         body = (means[..., 0] + 1j * means[..., 1]) * np.exp(-1j * yaw)
         motion = np.stack([means[..., 5] + column["imu.yaw_rate_bias"], body.real, body.imag], axis=-1)
-        return np.concatenate([wheels, motion, current, duty], axis=-1).swapaxes(1, 2), poses
+        encoders = _delayed(wheels, column["encoders.delay"] / _TIMESTEP)
+        return np.concatenate([encoders, motion, current, duty], axis=-1).swapaxes(1, 2), poses
 
     def _drive(self, batch: Batch, named: Named, reference: Array, integral: Array) -> tuple[Array, Array, Array]:
         """Run the speed loops. Returns the chassis's qpos after each step, qvel at each edge, and the duty cycles.
@@ -237,10 +238,7 @@ def shaped_commands(named: Named, speeds: Array, commands: Array, timestep: floa
     # A stepped lag spreads a change more than a continuous one. A shorter one after a longer delay matches its mean
     # and its variance.
     lag = np.hypot(timestep / 2, column["lag"]) - timestep / 2
-    whole, part = np.divmod((column["delay"] + column["lag"] - lag) / timestep, 1)
-    index, rows = np.arange(1, wanted.shape[1]) - whole.astype(int), np.arange(len(wanted))[:, None]
-    newer, older = (wanted[rows, np.maximum(index - back, 0)] for back in (0, 1))
-    delayed = newer + part[..., None] * (older - newer)
+    delayed = _delayed(wanted, (column["delay"] + column["lag"] - lag) / timestep)[:, 1:]
 
     largest, share = column["acceleration_limit"] * timestep, timestep / (timestep + lag)
     reference, ramp, lagged = np.empty(commands.shape), speeds, speeds
@@ -248,3 +246,11 @@ def shaped_commands(named: Named, speeds: Array, commands: Array, timestep: floa
         ramp = ramp + np.minimum(np.maximum(delayed[:, now] - ramp, -largest), largest)
         reference[:, now] = lagged = lagged + share * (ramp - lagged)
     return reference
+
+
+def _delayed(signals: Array, steps: Array) -> Array:
+    """(N, S, k), later by `steps` (N, 1), which need not be whole. The first value holds until then."""
+    whole, part = np.divmod(steps, 1)
+    index, rows = np.arange(signals.shape[1]) - whole.astype(int), np.arange(len(signals))[:, None]
+    newer, older = (signals[rows, np.maximum(index - back, 0)] for back in (0, 1))
+    return newer + part[..., None] * (older - newer)

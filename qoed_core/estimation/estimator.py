@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -36,6 +37,7 @@ class EstimatorSettings:
         causes: what may change during a run, as a name and globs of its parameters.
         change_threshold: the log Bayes factor at which a change is believed. It rises with noise over the stated.
         smallest_change: in prior spreads. Anything less is put down to the model's own error, and just fitted.
+        largest_step: of Gauss-Newton, in prior spreads. Where it is limited, the first noise is fitted first too.
     """
 
     memory: float = 40.0
@@ -44,6 +46,7 @@ class EstimatorSettings:
     causes: Mapping[str, Sequence[str]] = field(default_factory=dict)
     change_threshold: float = 25.0
     smallest_change: float = 0.0
+    largest_step: float = math.inf
     cem: CemSettings = field(default_factory=CemSettings)
 
 
@@ -163,6 +166,8 @@ class Estimator:
 
     def _fit(self, problem: Problem) -> Problem:
         """Make the belief the problem's solution, fitting the parameters and the noise in turn."""
+        if self.settings.largest_step < math.inf and problem.noise is self._prior.noise:
+            problem = problem.under(fit_noise(problem))
         for _ in range(_MOST_ROUNDS):
             searched = self._search(problem)
             stalled, problem = searched is problem, searched.under(fit_noise(searched))
@@ -177,8 +182,12 @@ class Estimator:
     def _search(self, problem: Problem) -> Problem:
         if self.method == "cem":
             return cem(problem, self.settings.cem, self._rng)
-        refined = gauss_newton(problem)
+        refined = gauss_newton(problem, self.settings.largest_step)
         if self.method == "auto" and refined is problem and problem.gap > _STALLED_GAP:
             sampled = cem(problem, self.settings.cem, self._rng)
-            return problem if np.allclose(sampled.values, problem.values) else gauss_newton(sampled)
+            return (
+                problem
+                if np.allclose(sampled.values, problem.values)
+                else gauss_newton(sampled, self.settings.largest_step)
+            )
         return refined

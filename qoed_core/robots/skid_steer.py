@@ -43,8 +43,11 @@ class SkidSteer(Robot):
         self.dynamics = SkidSteerModel(
             self.xml, space.fix(profile.fix), partial(model_fields, profile), profile.voltage, tuple(signals)
         )
+        length_known = POSE[0] in self.dynamics.signals
         scale_known = not len(self.dynamics.symmetries(self.space.prior))
-        self.dynamics.errors = model_errors(profile, self.space.names, scale_known=scale_known)
+        self.dynamics.errors = model_errors(
+            profile, self.space.names, scale_known=scale_known, length_known=length_known
+        )
 
     def for_signals(self, names: Collection[str]) -> SkidSteer:
         return SkidSteer(self.profile, names)

@@ -29,7 +29,7 @@ _SHARES = {
     "motors.back_emf": (0.03, 0.2),
     "speed_loop.proportional": (0.08, 0.06),
     "speed_loop.integral": (0.15, 0.04),
-    "command.delay": (0.06, 0.02),
+    "*.delay": (0.06, 0.02),
     "command.lag": (0.05, 0.02),
     "command.*_gain": (0.006, 0.005),
     "command.*_limit": (0.02, 0.02),
@@ -39,12 +39,14 @@ _SHARES = {
 _SCALE_ERROR = 0.11  # of every mass, force and torque, where no sensor sees their common scale
 
 
-def model_errors(profile: SkidSteerProfile, names: tuple[str, ...], *, scale_known: bool) -> Array:
+def model_errors(profile: SkidSteerProfile, names: tuple[str, ...], *, scale_known: bool, length_known: bool) -> Array:
     """Both parts in SI units, (2, p)."""
     defaults, errors = {parameter.name: parameter for parameter in parameters(profile)}, []
     for name in names:
         parameter = defaults[name]
         always, per_noise = next(shares for pattern, shares in _SHARES.items() if fnmatchcase(name, pattern))
+        if name == "wheels.radius" and not length_known:
+            always = 1.0  # Only the finer points of the tyre model would tell it from the wheels' spacing.
         size = profile.mass if parameter.unit == "kg" else parameter.prior
         scale = 0 if scale_known or not parameter.unit.startswith(("kg", "N")) else _SCALE_ERROR * size
         errors.append([np.hypot(always * parameter.prior_std, scale), per_noise * parameter.prior_std])

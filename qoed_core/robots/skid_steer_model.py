@@ -90,6 +90,7 @@ def parameters(profile: SkidSteerProfile) -> Iterator[Parameter]:
     yield positive("command.acceleration_limit", "rad/s^2", "command", 3 / radius, 0.6)
     yield Parameter("external.force_x", "N", "external force", 0, 0.06 * mass * GRAVITY)
     yield Parameter("external.force_y", "N", "external force", 0, 0.03 * mass * GRAVITY)
+    yield Parameter("encoders.delay", "s", "sensor", 0, 0.05, lower=0)
     yield Parameter("imu.yaw_rate_bias", "rad/s", "sensor", 0, 0.01)
 
 

@@ -29,10 +29,11 @@ class DriveEstimation(EstimatorSettings):
     """Defaults for a model whose every prediction is a simulation."""
 
     memory: float = 12.0
-    batch: float = 120.0
+    batch: float = 90.0
     period: float = 0.5
     causes: Mapping[str, Sequence[str]] = field(default_factory=CAUSES.copy)
     smallest_change: float = 1.0
+    largest_step: float = 1.0
     cem: CemSettings = field(default_factory=lambda: CemSettings(samples=64, elites=8, iterations=3))
 
 

@@ -38,7 +38,7 @@ class Faults(Study):
 
     A fault's run gives `detection_seconds` if it was noticed at all, and whether it was `noticed_in_time`,
     `named_rightly`, both of these (`caught`), or `unclear`. `error_ratio` is the error on unseen data `RECOVERY` after
-    the fault, over that just before it. `false_alarms` counts all other changes. In the forest, `tree_gap` is in metres.
+    the fault, over that just before it. `false_alarms` counts all other changes. In the forest, `tree_gap` is in m.
     """
 
     robots = ("jackal",)

@@ -11,6 +11,9 @@ voltage: 25.6
 
 sensors: {external_pose: true, motor_feedback: true, scanner: true}
 
+# Its joint states come at 50 Hz with no filter.
+fix: [encoders.delay]
+
 priors:
   chassis.com_x: {value: 0.012}
   chassis.com_y: {value: 0.002}
