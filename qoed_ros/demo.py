@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import signal
+import subprocess
 import sys
 from pathlib import Path
 
@@ -19,7 +20,7 @@ from qoed_core.results.run_folder import REPORT
 from qoed_core.results.wording import payload_first, rounded, verdict
 from qoed_msgs.msg import RunStatus
 from qoed_ros.processes import started
-from qoed_ros.stack import ARGUMENTS, EXIT_SIGNALS, GATEWAY, Stack, confine
+from qoed_ros.stack import ARGUMENTS, ESTIMATOR, EXIT_SIGNALS, GATEWAY, Stack, confine
 from qoed_ros.topics import STATUS
 
 _PHASES = ("Starting the nodes", "Starting the nodes", "Exploring", "Coming to rest", "Writing the results", "Done")
@@ -44,6 +45,14 @@ class Watcher:
             print(f"{phase}: {detail}", file=sys.stderr)
 
 
+def keep_running(processes: dict[str, subprocess.Popen[bytes]]) -> bool:
+    """Start the estimator again if it was killed, and say whether every node is running."""
+    codes = {name: process.poll() for name, process in processes.items()}
+    if (codes[ESTIMATOR] or 0) < 0:
+        processes[ESTIMATOR], codes[ESTIMATOR] = subprocess.Popen(processes[ESTIMATOR].args), None
+    return all(code is None for code in codes.values())
+
+
 def run(stack: Stack) -> int:
     confine()
     signals: list[int] = []
@@ -58,7 +67,7 @@ def run(stack: Stack) -> int:
         watcher = Watcher(progress)
         node.create_subscription(STATUS.type, STATUS.name, watcher.show, STATUS.qos)
         with started(stack, ["--log-level", "warn"]) as processes:
-            while not signals and all(process.poll() is None for process in processes.values()):
+            while not signals and keep_running(processes):
                 executor.spin_once(timeout_sec=0.1)
             failed = [name for name, process in processes.items() if process.returncode]
             processes[GATEWAY].terminate()

@@ -9,7 +9,7 @@ from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, Shutd
 from launch_ros.actions import Node
 
 from qoed_core.errors import QoedError
-from qoed_ros.stack import ARGUMENTS, EXIT_SECONDS, PACKAGE, Stack, confine
+from qoed_ros.stack import ARGUMENTS, ESTIMATOR, EXIT_SECONDS, PACKAGE, Stack, confine
 
 
 def describe_launch() -> LaunchDescription:
@@ -27,7 +27,8 @@ def _start(context: LaunchContext) -> list[Any]:
             ros_arguments=stack.ros_arguments,
             output="screen",
             sigterm_timeout=str(EXIT_SECONDS),
-            on_exit=_end,
+            respawn=executable == ESTIMATOR,
+            on_exit=None if executable == ESTIMATOR else _end,
         )
         for executable in stack.executables
     ]

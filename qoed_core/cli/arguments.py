@@ -53,7 +53,7 @@ def make_parser() -> argparse.ArgumentParser:
 
     identify = command("identify", "fit a robot's parameters to recordings")
     _add_fit_arguments(identify)
-    identify.add_argument("logs", type=Path, nargs="+", metavar="LOG", help="CSV files, in the order of recording")
+    identify.add_argument("logs", type=Path, nargs="+", metavar="LOG", help="CSV files or ROS runs' folders, in order")
 
     option = command("bench", "run a study and print its table").add_argument
     option("study", choices=STUDIES, metavar="STUDY", help="one of: %(choices)s")

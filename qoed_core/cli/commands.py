@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from argparse import Namespace
 from collections.abc import Callable
+from pathlib import Path
 
 from qoed_core.cli.display import progress_bar, show_summary
 from qoed_core.estimation.belief import Belief
 from qoed_core.exploration.policy import Goal
+from qoed_core.logs.log import Log
+from qoed_core.logs.recording_paths import is_recording
 from qoed_core.results.estimate import read_estimate
 from qoed_core.results.plausibility import refuse_nonsense
 from qoed_core.results.recordings import count_once
@@ -40,11 +43,9 @@ def _explore(arguments: Namespace) -> int:
 def _identify(arguments: Namespace) -> int:
     robot = _robot(arguments)
     with whole_run_folder(arguments.out, robot.profile.name) as folder, progress_bar("Fitting") as progress:
-        from qoed_core.logs.csv_log import read_csv
-
-        model = robot.dynamics
-        logs = [read_csv(path, model.signals, robot.profile.signals, model.optional_signals) for path in arguments.logs]
-        seen = count_once(logs, model.signals, _earlier_logs(arguments))
+        logs = [_read_log(path, robot) for path in arguments.logs]
+        run_ids = {str(path): _run_id(path) for path in arguments.logs if is_recording(path)}
+        seen = count_once(logs, robot.dynamics.signals, _earlier_logs(arguments), run_ids)
         robot = robot.for_signals(set.intersection(*(set(log.names) for log in logs)))
         outcome = identify(robot, logs, _prior(arguments, robot), arguments.estimator, progress)
         refuse_nonsense(outcome, logs)
@@ -69,6 +70,22 @@ def _bench(arguments: Namespace) -> int:
         )
     print(f"{table}\n\nResults: {out / 'results.csv'}")
     return 0
+
+
+def _read_log(path: Path, robot: Robot) -> Log:
+    if is_recording(path):
+        from qoed_core.logs.recording import read_recording
+
+        return read_recording(path)
+    from qoed_core.logs.csv_log import read_csv
+
+    return read_csv(path, robot.dynamics.signals, robot.profile.signals, robot.dynamics.optional_signals)
+
+
+def _run_id(path: Path) -> str:
+    from qoed_core.logs.recording import recorded_run_id
+
+    return recorded_run_id(path)
 
 
 def _robot(arguments: Namespace) -> Robot:

@@ -7,9 +7,11 @@ from pathlib import Path
 import msgspec
 
 from qoed_core.errors import QoedError
+from qoed_core.logs.recording_paths import RECORDING
 
 FORMAT = 1
 FILE_NAME = "estimate.json"
+CHECKPOINT = "checkpoint.json"
 LARGEST_FILE = 200_000_000  # bytes
 
 
@@ -65,7 +67,7 @@ class Estimate(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         fixed: the values at which the other parameters were held.
         model_hash: the SHA-256 of model.xml.
         validation: empty where the run was too short to hold rows out.
-        logs: a digest of each recording that the belief has seen, earlier runs included.
+        logs: a digest of each recording that the belief has seen, earlier runs included, and each live run's id.
         truth: for simulated runs only.
     """
 
@@ -96,8 +98,16 @@ def encode(estimate: Estimate) -> bytes:
 
 
 def read_estimate(run: Path) -> Estimate:
-    """From a run folder, or from its estimate.json."""
+    """From a run folder, or from its estimate.json. A live run that never ended has a checkpoint in its place."""
     path = run / FILE_NAME if run.is_dir() else run
+    if run.is_dir() and not path.exists():
+        if (run / CHECKPOINT).exists():
+            path = run / CHECKPOINT
+        elif (run / RECORDING).exists():
+            raise QoedError(
+                f"{run} ended before it had a belief. Fit its recording with `qoed identify ROBOT {run}`, "
+                "and start from the folder that this writes."
+            )
     try:
         if path.stat().st_size > LARGEST_FILE:
             raise QoedError(f"{path} is over {LARGEST_FILE // 10**6} MB. Give a run folder or its {FILE_NAME}.")

@@ -86,9 +86,9 @@ def _uncertainty(outcome: Outcome, rows: list[_Row]) -> Chart | None:
     if not (history and len(outcome.log)):
         return None
     history = history[:: -math.ceil(len(history) / _MOST_POINTS)][::-1]
-    space = outcome.robot.space
+    space, start = outcome.robot.space, outcome.extent.start
     logarithms = np.log([outcome.prior.std, *(each.std for each in history)]) - np.log(space.prior_std)
-    time = np.array([0.0, *(each.last_sample - outcome.log.time[0] for each in history)])
+    time = np.array([0.0, *(each.last_sample - start for each in history)])
     kinds = np.array([each.kind for each in space.free])
     lines = {row.kind: np.exp(logarithms[:, kinds == row.kind].mean(axis=1)) for row in rows}
     return line_chart(time, lines, (900, 280), shares=True)
@@ -96,7 +96,7 @@ def _uncertainty(outcome: Outcome, rows: list[_Row]) -> Chart | None:
 
 def _predictions(estimate: Estimate, outcome: Outcome, fitted: Comparison, prior: Comparison) -> dict[str, Chart]:
     thinned = slice(None, None, math.ceil(len(fitted.time) / _MOST_POINTS))
-    time = fitted.time[thinned] - outcome.log.time[0]
+    time = fitted.time[thinned] - outcome.extent.start
     steps = np.diff(time)
     gaps = np.flatnonzero(steps > max(SHORTEST_GAP, 5 * np.median(steps) if len(steps) else 0)) + 1
     series = {"measured": fitted.measured, "prior": prior.predicted, "fit": fitted.predicted}

@@ -18,7 +18,7 @@ import yaml
 
 from qoed_core.errors import QoedError
 from qoed_core.estimation.belief import Belief
-from qoed_core.results.estimate import FILE_NAME, Estimate, encode, read_estimate
+from qoed_core.results.estimate import CHECKPOINT, FILE_NAME, Estimate, encode, read_estimate
 from qoed_core.results.report import render_report
 from qoed_core.results.summary import summarise
 from qoed_core.robots.loading import load_robot
@@ -85,8 +85,14 @@ def write_results(
     }
     for name, content in files.items():
         _write_whole(folder / name, content)
-    (folder / _CLAIM).unlink(missing_ok=True)
+    for name in (CHECKPOINT, _CLAIM):
+        (folder / name).unlink(missing_ok=True)
     return estimate
+
+
+def write_checkpoint(outcome: Outcome, folder: Path, logs_seen: Sequence[str]) -> None:
+    """Replace the estimate of a run that is under way. It has no validation, and no model beside it."""
+    _write_whole(folder / CHECKPOINT, encode(summarise(outcome, None, "", logs_seen)))
 
 
 def load_robot_with_prior(

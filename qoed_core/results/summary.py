@@ -31,13 +31,13 @@ IDENTIFIED_SHARE = 0.5  # of the prior's spread
 def summarise(
     outcome: Outcome, held_out: tuple[Comparison, Comparison] | None, model_xml: str, logs_seen: Sequence[str]
 ) -> Estimate:
-    space, belief, log = outcome.robot.space, outcome.belief, outcome.log
-    start = float(log.time[0]) if len(log) else 0.0
+    space, belief, extent = outcome.robot.space, outcome.belief, outcome.extent
+    start = extent.start
     estimate = Estimate(
         format=FORMAT,
         robot=outcome.robot.profile.name,
         objective=outcome.goal.objective if outcome.goal else None,
-        robot_seconds=round(log.seconds, 6),
+        robot_seconds=round(extent.seconds, 6),
         stop_reason=outcome.stop.reason,
         stop_detail=outcome.stop.detail,
         warnings=[],
@@ -49,7 +49,7 @@ def summarise(
         validation=_validation(outcome, *held_out) if held_out else {},
         parameters=_parameters(outcome),
         fixed={each.name: float(each.prior) for each in space.parameters if each.fixed},
-        model_hash=hashlib.sha256(model_xml.encode()).hexdigest(),
+        model_hash=hashlib.sha256(model_xml.encode()).hexdigest() if model_xml else "",
         logs=list(logs_seen),
         belief=StoredBelief(list(space.names), belief.mean.tolist(), belief.covariance.tolist()),
         truth={name: float(value) for name, value in outcome.truth.items()} if outcome.truth else None,

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from qoed_core.results.estimate import Estimate
 from qoed_core.results.wording import listed, noise_multiples
 from qoed_core.runs.outcome import Outcome
@@ -68,8 +66,6 @@ def _about_validation(estimate: Estimate) -> Iterator[str]:
 
 
 def _about_rows(outcome: Outcome) -> Iterator[str]:
-    log, model = outcome.log, outcome.robot.dynamics
-    if not len(log):
-        return
-    if incomplete := int(np.isnan(log.columns(model.signals)).any(axis=1).sum()):
-        yield f"{incomplete} of {len(log)} rows lack a needed signal, so they were dropped or used in part."
+    extent = outcome.extent
+    if extent.incomplete:
+        yield f"{extent.incomplete} of {extent.rows} rows lack a needed signal, so they were dropped or used in part."

@@ -58,5 +58,6 @@ def _merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, An
     merged = dict(base)
     for key, value in changes.items():
         both = isinstance(value, Mapping) and isinstance(merged.get(key), Mapping)
-        merged[key] = _merged(merged[key], value) if both else value
+        earlier = merged.pop(key, None)  # A changed key moves to the end, since of globs the later one wins.
+        merged[key] = _merged(earlier, value) if both else value
     return merged

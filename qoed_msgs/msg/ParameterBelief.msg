@@ -13,3 +13,4 @@ string[] channels            # The signals that the model predicts.
 float64[] noise_variances    # Row-major, channels by time scales, in each channel's unit squared.
 float64[] noise_correlation  # Row-major, channels by channels, no unit.
 Change[] changes
+float64 cpu_seconds          # s of processor time that this update took.

@@ -10,14 +10,18 @@ from collections.abc import Callable
 from typing import Any
 
 from rclpy.executors import SingleThreadedExecutor
+from rclpy.subscription import Subscription
 
 from qoed_core.errors import QoedError
 from qoed_core.exploration.policy import Goal
-from qoed_msgs.msg import Heartbeat, Observations, RunStatus
+from qoed_msgs.msg import Heartbeat, Observations, ParameterBelief, RunStatus
 from qoed_ros import topics
 from qoed_ros.conversion import goal_of
 from qoed_ros.stack import GATEWAY
 from qoed_ros.stack_node import TICK, StackNode
+
+SAVED_BELIEF = topics.Topic("qoed/saved_belief", ParameterBelief, 1)
+"""The recorder's copy of the latest belief, which is the prior until there is one."""
 
 
 class Worker(StackNode):
@@ -34,7 +38,7 @@ class Worker(StackNode):
         self.status = RunStatus()
         self.run_id, self.newest = "", -math.inf
         self.heartbeat = Heartbeat(node=name)
-        self._followed: list[topics.Topic] = []
+        self._followed: dict[topics.Topic, Subscription] = {}
         self._took_a_message = False
         self._heartbeats = self.advertise(topics.HEARTBEAT)
         self.listen(topics.STATUS, self._on_status)
@@ -43,6 +47,10 @@ class Worker(StackNode):
     def prepare(self, goal: Goal) -> None:
         """Forget the last run, and make ready for a new one."""
         raise NotImplementedError
+
+    def resume(self, goal: Goal) -> float | None:
+        """Make ready for a run that is under way, and return the last sample that is dealt with. None if it cannot."""
+        return None
 
     def observe(self, message: Observations) -> None:
         raise NotImplementedError
@@ -62,8 +70,7 @@ class Worker(StackNode):
             if self._working and message.run_id == self.run_id:
                 self._attempt(lambda: callback(message))
 
-        self._followed.append(topic)
-        self.listen(topic, take)
+        self._followed[topic] = self.create_subscription(topic.type, topic.name, take, topic.qos)
 
     def spin(self, executor: SingleThreadedExecutor) -> None:
         beating = threading.Thread(target=self._beat, daemon=True)
@@ -101,6 +108,18 @@ class Worker(StackNode):
             self.run_id, self.newest = self.status.run_id, -math.inf
             self._attempt(lambda: self.prepare(goal_of(self.status, Goal())))
             self.heartbeat.run_id = self.run_id
+        elif running and not self.run_id and self.status.phase != RunStatus.PREPARING:
+            self._rejoin()
+
+    def _rejoin(self) -> None:
+        """Subscribing afresh brings the messages that the publishers still hold, which were passed over until now."""
+        if (newest := self.resume(goal_of(self.status, Goal()))) is None:
+            return
+        self.run_id, self.newest = self.status.run_id, newest
+        self.heartbeat = Heartbeat(node=self.get_name(), run_id=self.run_id, last_sample=newest)
+        for topic, old in self._followed.items():
+            self.destroy_subscription(old)
+            self._followed[topic] = self.create_subscription(topic.type, topic.name, old.callback, topic.qos)
 
     def _peers_found(self) -> bool:
         return all(self.count_publishers(topic.name) for topic in self._followed)
@@ -112,6 +131,8 @@ class Worker(StackNode):
         except Exception as error:
             if not isinstance(error, QoedError | OSError):
                 self.get_logger().error(traceback.format_exc())
+            elif not self.run_id:  # The gateway no longer listens.
+                self.get_logger().error(str(error))
             self.heartbeat.failure = str(error) or repr(error)
 
     def _on_status(self, status: RunStatus) -> None:
@@ -120,7 +141,7 @@ class Worker(StackNode):
 
     def _on_observations(self, message: Observations) -> None:
         self.observe(message)
-        self.newest = message.time[-1]
+        self.newest = max(self.newest, message.time[-1])
 
     def _beat(self) -> None:
         while self.exit_code is None:

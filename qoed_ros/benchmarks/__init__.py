@@ -1,0 +1,1 @@
+"""Measurements of the installed stack, which take too long for the tests."""
