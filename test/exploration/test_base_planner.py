@@ -88,6 +88,17 @@ def test_a_converged_run_stops_unless_it_has_somewhere_to_go_or_watches():
     assert np.count_nonzero(np.diff(np.array(runs[2].twists)[:, 1] > 0)) >= 6
 
 
+def test_a_base_under_way_explores_again_once_parameters_are_reopened():
+    robot, turning = jackal({"candidates": 16}), []
+    for reopened in ([], ["*_motor.torque_constant", "ground.friction"]):
+        run = Drive(robot, Goal(waypoints=((7, 0),)))
+        run.converge()
+        run.run(until=3)
+        run.belief = run.belief.reopen(robot.space, robot.space.matching(*reopened))
+        turning.append(np.abs(np.diff(np.array(run.run(until=8).twists)[:, 1])).sum())
+    assert turning[1] > 2 * turning[0]
+
+
 def test_a_new_goal_replaces_the_old_one_mid_run():
     run = Drive(jackal(), Goal("none", waypoints=((2, 0),))).run(until=3)
     run.policy.go_to(((-1, 1), (-1, -1)))
@@ -133,7 +144,7 @@ def test_a_short_run_with_the_estimator_learns_while_it_drives():
     robot = jackal()
     outcome = explore(robot, robot.simulator(1000), Goal(seconds=5))
     assert outcome.stop.reason == "time_budget"
-    assert len(outcome.history) <= 6
+    assert len(outcome.history) <= 5 / robot.profile.estimator.period + 1
     assert (outcome.belief.std < robot.space.prior_std / 2).sum() >= 3
 
 
