@@ -102,7 +102,7 @@ class WindowedModel(DynamicsModel[Sequence[Window], Commands]):
     ) -> list[_Seen]:
         """Readings and sensitivities from near `values`. Only what `seen` lacks is rolled out."""
         never, values = np.full(len(values), np.inf), values.copy()
-        found = [seen.pop(window.key, None) or _Seen(never, never, never, never) for window in windows]
+        found = [seen.pop(window.key, _Seen(never, never, never, never)) for window in windows]
         seen.update((window.key, each) for window, each in zip(windows, found, strict=True))
         for key in list(seen)[: -2 * len(windows) - _SPARE_WINDOWS]:
             del seen[key]
@@ -111,10 +111,10 @@ class WindowedModel(DynamicsModel[Sequence[Window], Commands]):
             [np.abs([each.read_at - values, each.linearised_at - values] / scale).max(1) for each in found]
         )
         stale = moved[:, 1] > _STALE_AFTER
-        unread = np.flatnonzero(moved[:, 0] > np.where(stale, 0, _LINEAR_WITHIN))
+        unread = np.flatnonzero(moved[:, 0] > np.where(stale, 0, _LINEAR_WITHIN)).tolist()
         for index, part in zip(unread, self._readings([windows[i] for i in unread], values[None]), strict=True):
             found[index].read_at, found[index].readings = values, part[0]
-        wanted = np.flatnonzero(stale & sensitivities)
+        wanted = np.flatnonzero(stale & sensitivities).tolist()
         nudged = self._readings([windows[i] for i in wanted], np.maximum(values, self.space.lower) + np.diag(steps))
         for index, part in zip(wanted, nudged, strict=True):
             found[index].linearised_at = values
@@ -132,7 +132,7 @@ class WindowedModel(DynamicsModel[Sequence[Window], Commands]):
         )
         # Short windows share a batch with longer ones only where that costs less than a batch of their own.
         order = np.argsort(lengths, kind="stable")
-        cuts = np.flatnonzero(np.diff(lengths[order])) + 1 if len(values) > 1 else []
+        cuts = np.flatnonzero(np.diff(lengths[order]) * (len(values) > 1)) + 1
         results: dict[int, Array] = {}
         for alike in np.split(order, cuts):
             pairs, parts = np.arange(len(alike) * len(values)), []
@@ -183,7 +183,7 @@ class MujocoModel(WindowedModel[Controls]):
         for name in observed:
             if name not in coordinates:
                 raise UnknownName("coordinate", name, coordinates)
-        self._qpos, self._qvel = ([coordinates[name][part] for name in observed] for part in (0, 1))
+        self._qpos, self._qvel = np.array([coordinates[name][:2] for name in observed]).T
         self.channels = tuple(Channel(f"{name}/velocity", coordinates[name][2]) for name in observed)
         self.signals = (
             *(f"{model.actuator(index).name}/command" for index in range(model.nu)),
@@ -231,7 +231,7 @@ def joined_evidence(
 
 def _coordinates(model: mujoco.MjModel) -> dict[str, tuple[int, int, str]]:
     """Each one's place in qpos and in qvel, and the unit of its velocity."""
-    found = {}
+    found: dict[str, tuple[int, int, str]] = {}
     for joint in map(model.joint, range(model.njnt)):
         kind, qpos, qvel = int(joint.type[0]), int(joint.qposadr[0]), int(joint.dofadr[0])
         if kind == mujoco.mjtJoint.mjJNT_FREE:

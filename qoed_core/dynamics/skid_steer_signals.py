@@ -52,7 +52,7 @@ class DriveLog:
         self._poses = log.complete_rows(POSE) if POSE[0] in names else None
         self._pose: list[Signal] = []
         if self._poses is not None:
-            fresh = self._poses.rows(np.diff(self._poses.values, axis=0, prepend=np.nan).any(axis=1))
+            fresh = self._poses.rows(np.diff(self._poses.values, axis=0, prepend=np.nan).astype(bool).max(axis=1))
             x, y, yaw = fresh.values.T
             self._pose = [Signal(fresh.time, values) for values in (x, y, np.unwrap(yaw))]
 

@@ -29,11 +29,12 @@ _SHARES = {
     "motors.back_emf": (0.03, 0.2),
     "speed_loop.proportional": (0.08, 0.06),
     "speed_loop.integral": (0.15, 0.04),
-    "*.delay": (0.06, 0.02),
-    "command.lag": (0.05, 0.02),
+    "*.delay": (0.06, 0.03),
+    "command.lag": (0.05, 0.035),
     "command.*_gain": (0.006, 0.005),
     "command.*_limit": (0.02, 0.02),
-    "external.*": (0.06, 0.13),
+    "external.force_x": (0.06, 0.13),
+    "external.force_y": (0.06, 0.25),
     "*": (0.05, 0.12),
 }
 _SCALE_ERROR = 0.11  # of every mass, force and torque, where no sensor sees their common scale
