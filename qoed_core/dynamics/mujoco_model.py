@@ -28,7 +28,7 @@ Commands = TypeVar("Commands")
 
 DIFFERENCE_STEP = 0.01  # h
 # Prior spreads that a parameter may move before a remembered window is rolled out again, and linearised again.
-_LINEAR_WITHIN, _STALE_AFTER = 0.1, 0.5
+_LINEAR_WITHIN, _STALE_AFTER = 0.1, 0.8
 MOST_SIMULATIONS = 512  # in one batch, which bounds the memory
 _SPARE_WINDOWS = 64
 

@@ -9,6 +9,7 @@ passes `acceleration_limit` and a first-order `lag`, which gives the reference �
     torque = torque_constant · i − friction · sign(ω) − damping · ω
 
 The external force is constant in the chassis's frame and acts at its origin: a towed load is a negative `force_x`.
+The ground's `drag` adds −drag · v_x to it.
 A reading is the mean over one `step`, and the wheels' speeds are reported `encoders.delay` late.
 """
 

@@ -61,9 +61,11 @@ def parameters(profile: SkidSteerProfile) -> Iterator[Parameter]:
     yield Parameter("chassis.com_x", "m", "centre of mass", 0, 0.04 * length)
     yield Parameter("chassis.com_y", "m", "centre of mass", 0, 0.03 * width)
     yield positive("chassis.com_z", "m", "centre of mass", 0.35 * height, 0.3)
-    yield positive("chassis.inertia_zz", "kg m^2", "inertia", 1.2 * chassis * (length**2 + width**2) / 12, 0.2)
+    inertia = 1.2 * chassis * (length**2 + width**2) / 12
+    yield Parameter("chassis.inertia_zz", "kg m^2", "inertia", inertia, 0.2 * inertia, lower=0.4 * inertia)
     yield positive("wheels.inertia", "kg m^2", "inertia", 0.1 * mass * radius**2, 0.3)
     yield positive("ground.friction", "1", "friction", 0.65, 0.25)
+    yield Parameter("ground.drag", "N s/m", "friction", 0, 0.15 * mass * GRAVITY, lower=0)
     yield positive("wheels.radius", "m", "geometry", radius, 0.03)
     if profile.wheelbase:
         yield positive("wheels.wheelbase", "m", "geometry", profile.wheelbase, 0.1)
@@ -133,8 +135,8 @@ def _fields(profile: SkidSteerProfile, values: Values) -> dict[tuple[str, str], 
         fields["dof_frictionloss", joint] = [values[f"{side}_wheel.friction"]]
         fields["dof_damping", joint] = [values[f"{side}_wheel.damping"] + per_volt * values["motors.back_emf"]]
         fields["actuator_gear", f"{side}_motor"] = [stall]
-    for name in ("force_x", "force_y"):
-        fields["actuator_biasprm", name] = [values[f"external.{name}"]]
+    fields["actuator_biasprm", "force_x"] = [values["external.force_x"], 0, -values["ground.drag"]]
+    fields["actuator_biasprm", "force_y"] = [values["external.force_y"]]
     return fields
 
 
@@ -155,7 +157,7 @@ def model_xml(profile: SkidSteerProfile, values: Mapping[str, float]) -> str:
     """MJCF with these values in it. All of them are kept by name under `<custom>` too.
 
     A motor's control is its duty cycle, and its joint's damping includes the back EMF. The actuators `force_x` and
-    `force_y` are the constant external force, and take no control.
+    `force_y` are the constant external force and the ground's drag, and take no control.
     """
     fields = _fields(profile, values)
     length, width, height = chassis_size(profile)

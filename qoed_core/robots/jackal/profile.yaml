@@ -11,8 +11,8 @@ voltage: 25.6
 
 sensors: {external_pose: true, motor_feedback: true, scanner: true}
 
-# Its joint states come at 50 Hz with no filter.
-fix: [encoders.delay]
+# Its joint states come at 50 Hz with no filter, and hard ground has no drag. On sand or snow, free `ground.drag`.
+fix: [encoders.delay, ground.drag]
 
 priors:
   chassis.com_x: {value: 0.012}
