@@ -11,6 +11,7 @@ import argparse
 import importlib
 import math
 import resource
+import signal
 import subprocess
 import sys
 import tempfile
@@ -34,7 +35,7 @@ from qoed_core.robots.loading import load_robot
 from qoed_msgs.msg import ParameterBelief, RunStatus
 from qoed_ros import topics
 from qoed_ros.processes import started
-from qoed_ros.stack import ARGUMENTS, GATEWAY, RECORDER, Stack, confine
+from qoed_ros.stack import ARGUMENTS, EXIT_SIGNALS, GATEWAY, RECORDER, Stack, confine
 
 MOST_MEMORY_GROWTH = 0.1
 MOST_UPDATE_GROWTH = 0.25  # The time of an update varies with the motion and with the computer's other work.
@@ -155,6 +156,8 @@ def run(robot: str, minutes: float, arguments: Mapping[str, str], scratch: Path)
     fixed = {"robot": str(profile), "sim": "true", "autostart": "true", "seconds": str(60 * minutes)}
     stack = Stack.of({"speed": "100", "out": str(scratch / "run"), **arguments, **fixed})
     confine()
+    for number in EXIT_SIGNALS:
+        signal.signal(number, signal.default_int_handler)
     rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
     node, executor = rclpy.create_node("endurance", namespace=stack.namespace), SingleThreadedExecutor()
     executor.add_node(node)

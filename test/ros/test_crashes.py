@@ -1,5 +1,8 @@
 """kill -9 of real nodes in the middle of a run."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -13,6 +16,8 @@ from qoed_ros import topics
 from qoed_ros.demo import keep_running
 
 FIX = "panda_link*"
+# Its imports are done beforehand, since on a busy computer they take longer than the gateway waits.
+SUCCESSOR = "from qoed_ros.nodes.parameter_estimator import main; print(flush=True); input(); main()"
 
 
 @pytest.fixture(scope="module")
@@ -34,12 +39,30 @@ def identify(*arguments):
     return main(["identify", "panda", "--fix", FIX, *map(str, arguments)])
 
 
+def test_only_a_killed_estimator_is_started_again():
+    processes = {name: subprocess.Popen(["sleep", "600"]) for name in ("parameter_estimator", "gateway")}
+    for name, goes_on in (("parameter_estimator", True), ("gateway", False)):
+        processes[name].kill()
+        processes[name].wait()
+        assert keep_running(processes) == goes_on == (processes[name].poll() is None)
+    processes["parameter_estimator"].kill()
+    processes["parameter_estimator"].wait()
+
+
 def test_a_restarted_estimator_carries_on_and_counts_nothing_twice(client, runs):
     beliefs = client.hear(topics.BELIEF)
+    command = client.processes["parameter_estimator"].args
+    successor = client.processes["successor"] = subprocess.Popen(
+        [sys.executable, "-c", SUCCESSOR, *command[command.index("--ros-args") :]],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+    )
+    successor.stdout.readline()
     handle = client.send(seconds=12.0)
     client.until(lambda: beliefs and beliefs[-1].last_sample > 5)
     kill(client, "parameter_estimator")
-    assert keep_running(client.processes)
+    successor.stdin.write(b"\n")
+    successor.stdin.close()
     _, result = client.result(handle)
     assert result.stop_reason in ("time_budget", "converged"), result.stop_detail
     client.until(lambda: beliefs[-1].last_sample == result.robot_seconds)
@@ -49,12 +72,11 @@ def test_a_restarted_estimator_carries_on_and_counts_nothing_twice(client, runs)
     estimator = robot.estimator(robot.prior())
     estimator.add(read_recording(runs / "run"))
     offline = estimator.update()
-    # Counting the first half twice would narrow the spreads to 0.82, and losing it would widen them to 1.41.
+    # Counting the first 5 s twice would narrow the median spread to about 0.84, and losing it widen that to 1.2.
     learned = offline.std < 0.5 * robot.space.prior_std
     ratios = np.sqrt(np.diag(live.covariance))[learned] / offline.std[learned]
     distances = np.abs(live.mean - offline.mean)[learned] / offline.std[learned]
-    print(np.median(ratios), np.median(distances), distances.max(), result.robot_seconds)
-    assert 0.88 < np.median(ratios) < 1.25 and np.median(distances) < 1
+    assert 0.88 < np.median(ratios) < 1.15 and np.median(distances) < 1
     assert identify(runs / "run", "--prior", runs / "run", "--out", runs / "twice") == 2
 
 
