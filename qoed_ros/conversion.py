@@ -61,6 +61,14 @@ def motion_of(trajectory: JointTrajectory) -> Motion:
     return Motion(tuple(trajectory.joint_names), *waypoints(trajectory))
 
 
+def summary(trajectory: JointTrajectory) -> str:
+    """For a person: its length, and the range that each axis's waypoints cover."""
+    columns = zip(*(point.positions for point in trajectory.points), strict=False)
+    axes = zip(trajectory.joint_names, columns, strict=False)
+    ranges = ", ".join(f"{name} {min(values):.2f} to {max(values):.2f}" for name, values in axes)
+    return f"{nanoseconds(trajectory.points[-1].time_from_start) / _BILLION:.1f} s; {ranges}"
+
+
 def belief_message(belief: Belief, robot: Robot, critical: Sequence[int]) -> msg.ParameterBelief:
     return msg.ParameterBelief(
         last_sample=belief.last_sample,

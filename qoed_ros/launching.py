@@ -19,7 +19,8 @@ def describe_launch() -> LaunchDescription:
 
 def _start(context: LaunchContext) -> list[Any]:
     stack = Stack.of({name: context.launch_configurations[name] for name in ARGUMENTS})
-    confine()
+    if stack.settings.sim:
+        confine()
     nodes = [
         Node(
             package=PACKAGE,
@@ -32,7 +33,13 @@ def _start(context: LaunchContext) -> list[Any]:
         )
         for executable in stack.executables
     ]
-    return [LogInfo(msg=f"The action is {stack.namespace}/qoed/explore, and the belief is beside it."), *nodes]
+    if stack.spawner:
+        spawner = {"package": "controller_manager", "executable": "spawner", "arguments": list(stack.spawner)}
+        nodes.append(Node(**spawner, namespace=stack.namespace, output="screen"))
+    if stack.settings.stand_in:
+        return [LogInfo(msg=f"The stand-in's namespace is {stack.namespace}."), *nodes]
+    action = f"{stack.namespace.rstrip('/')}/qoed/explore"
+    return [LogInfo(msg=f"The action is {action}, and the belief is beside it."), *nodes]
 
 
 def _end(exited: Any, context: LaunchContext) -> list[Any]:

@@ -16,8 +16,7 @@ from qoed_core.exploration.policy import Goal
 from qoed_core.exploration.stop import resolve_tolerances
 from qoed_core.results.run_folder import load_robot_with_prior, read_prior
 from qoed_core.robots.robot import Robot
-
-LIVE_REFUSAL = "A live run is refused: the safeguards for a real robot are not built yet. Use sim:=true to simulate."
+from qoed_core.safety.live import live_overrides
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True):
@@ -43,6 +42,26 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     speed: Annotated[
         float, Meta(ge=0.05, le=100, description="The most simulated seconds a real one. A busy computer gives fewer.")
     ] = 1.0
+    preflight: Annotated[
+        bool, Meta(description="Only check the robot and its driver, say what is wrong, and exit.")
+    ] = False
+    dry_run: Annotated[bool, Meta(description="Plan, check and show the motions, but command none.")] = False
+    enable_topic: Annotated[
+        str,
+        Meta(
+            pattern=r"^(/?[A-Za-z]\w*(/[A-Za-z]\w*)*)?$",
+            description="A std_msgs/Bool topic that must keep saying true for the robot to move.",
+        ),
+    ] = ""
+    enable_timeout: Annotated[
+        float, Meta(ge=0.02, le=5, description="The seconds for which the enabling topic may be silent.")
+    ] = 0.25
+    load_controller: Annotated[
+        bool, Meta(description="Have the driver load and activate this package's trajectory controller.")
+    ] = False
+    stand_in: Annotated[
+        bool, Meta(description="Start only the simulated driver, on the wall clock, to rehearse a live run against.")
+    ] = False
 
     @classmethod
     def of(cls, values: Mapping[str, object]) -> Settings:
@@ -71,12 +90,15 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
 
     def load(self) -> tuple[Robot, Belief]:
         """The robot and its prior. Settings that no run could be made with are refused."""
-        if not self.sim:
-            raise QoedError(LIVE_REFUSAL)
+        if self.stand_in and not self.sim:
+            raise QoedError("stand_in:=true needs sim:=true.")
+        if self.load_controller and (self.sim or self.dry_run or self.preflight):
+            raise QoedError("load_controller:=true puts a real arm under control. Drop sim, dry_run and preflight.")
         if self.estimator not in METHODS:
             raise UnknownName("estimator", self.estimator, METHODS)
         earlier = Path(self.prior).expanduser() if self.prior else None
-        robot = load_robot_with_prior(self.robot, earlier, fix=self.fix)
+        overrides = None if self.sim else live_overrides(self.robot)
+        robot = load_robot_with_prior(self.robot, earlier, fix=self.fix, overrides=overrides)
         resolve_tolerances(robot.space, self.goal().tolerances)
         return robot, read_prior(earlier, robot) if earlier else robot.prior()
 

@@ -13,8 +13,11 @@ from pathlib import Path
 
 import msgspec
 import yaml
+from ament_index_python.packages import get_package_share_path
 
 from qoed_core.errors import QoedError
+from qoed_core.robots.arm import Arm
+from qoed_core.robots.robot import Robot
 from qoed_ros.settings import DESCRIPTIONS, Settings
 
 PACKAGE = "qoed"
@@ -39,11 +42,16 @@ _PAST_LOOPBACK = (
 
 @dataclass(frozen=True)
 class Stack:
-    """Executables of `PACKAGE`. When any of them exits, the rest are to be interrupted."""
+    """Executables of `PACKAGE`. When any of them exits, the rest are to be interrupted.
+
+    Attributes:
+        spawner: the arguments of ros2_control's spawner, if a controller is to be loaded.
+    """
 
     settings: Settings
     namespace: str
     executables: tuple[str, ...]
+    spawner: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, arguments: Mapping[str, str]) -> Stack:
@@ -54,8 +62,11 @@ class Stack:
             raise QoedError(f"Bad namespace {parent!r}. Give names of letters, digits and _, with / between them.")
         settings = Settings.of({**(read_parameters(Path(params).expanduser()) if params else {}), **given})
         robot, _ = settings.load()
+        nodes = () if settings.stand_in else (GATEWAY,) if settings.preflight else (GATEWAY, *WORKERS)
+        if not settings.sim:
+            return cls(settings, f"/{parent}", nodes, _controller(robot) if settings.load_controller else ())
         namespace = "/" + f"{parent}/sim_{secrets.token_hex(4)}".lstrip("/")
-        return cls(settings, namespace, (BRIDGES[str(robot.profile.__struct_config__.tag)], GATEWAY, *WORKERS))
+        return cls(settings, namespace, (BRIDGES[str(robot.profile.__struct_config__.tag)], *nodes))
 
     @property
     def ros_arguments(self) -> list[str]:
@@ -64,6 +75,13 @@ class Stack:
             if value != getattr(Settings(), name):
                 arguments += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]
         return arguments
+
+
+def _controller(robot: Robot) -> tuple[str, ...]:
+    files = {path.stem: path for path in (get_package_share_path(PACKAGE) / "config/controllers").glob("*.yaml")}
+    if not (isinstance(robot, Arm) and (names := robot.profile.driver).controller in files):
+        raise QoedError(f"load_controller:=true needs a profile whose driver.controller is one of: {', '.join(files)}.")
+    return names.controller, "-c", names.controller_manager, "--param-file", str(files[names.controller])
 
 
 def is_simulated(namespace: str) -> bool:

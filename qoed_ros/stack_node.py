@@ -37,12 +37,14 @@ class StackNode(Node):
         super().__init__(name)
         self.settings = Settings.of({key: self._declare(key, text) for key, text in DESCRIPTIONS.items()})
         self.robot, self.prior = self.settings.load()
-        if not is_simulated(self.get_namespace()):
+        if self.settings.sim and not is_simulated(self.get_namespace()):
             raise QoedError(
                 f"sim:=true is refused in the namespace {self.get_namespace()}, where a real driver may be. "
                 "Use the launch file, or a namespace that ends in sim_ and eight hexadecimal digits."
             )
-        self.single_run = self.settings.sim and self.settings.autostart
+        if not self.settings.sim and self.get_parameter("use_sim_time").value:
+            raise QoedError("A live run is refused on simulated time. Leave use_sim_time false.")
+        self.single_run = self.settings.preflight or (self.settings.sim and self.settings.autostart)
         self.interrupted = False
         self.exit_code: int | None = None
         self.watchdog = Watchdog()
@@ -72,8 +74,9 @@ class StackNode(Node):
 
 
 def run_node(make: Callable[[], StackNode]) -> int:
-    """Run a node until it sets its exit code."""
-    confine()
+    """Run a node until it sets its exit code. In a simulated namespace it stays on loopback."""
+    if any("__ns:=" in argument and is_simulated(argument) for argument in sys.argv):
+        confine()
     threadpool_limits(1)
     # ROS's own log files are off, since a slow disk must not hold up the gateway.
     arguments = [*sys.argv, "--ros-args", "--disable-external-lib-logs"]

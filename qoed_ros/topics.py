@@ -10,6 +10,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from qoed_msgs.msg import DynamicsModel, Heartbeat, Motion, Observations, ParameterBelief, RunStatus, Truth
 
 EXPLORE = "qoed/explore"
+INJECT = "qoed/inject"  # a std_msgs/String that names a fault for a sim bridge
 
 
 @dataclass(frozen=True)

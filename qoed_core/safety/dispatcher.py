@@ -9,11 +9,11 @@ from dataclasses import dataclass
 
 from qoed_core.estimation.belief import Belief
 from qoed_core.exploration.motion import Motion
+from qoed_core.exploration.planner import NoSafeMotion
 from qoed_core.exploration.stop import Stop
-from qoed_core.logs.log import Log
 from qoed_core.safety.guard import Command, Guard
 
-_KEPT_BELIEFS = 8
+_KEPT_BELIEFS = 32
 _LONGEST_SETTLING = 2.0  # s
 
 
@@ -30,14 +30,10 @@ class Request:
     expires: float
 
 
-@dataclass(frozen=True)
-class _Approved:
-    request: Request
-    belief: Belief
-
-
 class Dispatcher:
-    """Checks each motion, holds it until the robot is at rest, and brakes. Times are on the log's clock.
+    """Has each motion checked, sends it when the robot is ready, and latches a stop. Times are on the log's clock.
+
+    In a dry run the robot is not expected to follow.
 
     Attributes:
         stop: why the run ends, once that is known.
@@ -45,22 +41,22 @@ class Dispatcher:
         begun, began: how many motions were sent, and when the latest was.
     """
 
-    def __init__(self, guard: Guard, send: Callable[[Command], None]) -> None:
-        self._guard, self._send = guard, send
+    def __init__(self, guard: Guard, send: Callable[[Command], None], *, dry_run: bool = False) -> None:
+        self._guard, self._send, self._dry_run = guard, send, dry_run
         self._beliefs: deque[Belief] = deque(maxlen=_KEPT_BELIEFS)
-        self._unchecked: deque[Request] = deque()
-        self._next: _Approved | None = None
-        self._present: _Approved | None = None
+        self._waiting: deque[Request] = deque()
+        self._admitted_at: float | None = None
+        self._braked = False
         self.stop: Stop | None = None
         self.halted, self.begun = False, 0
-        self.now = self.began = self._busy_until = -math.inf
+        self.now = self.began = -math.inf
 
     def believe(self, belief: Belief) -> None:
         self._beliefs.append(belief)
 
     def submit(self, request: Request) -> None:
         if not self.stop:
-            self._unchecked.append(request)
+            self._waiting.append(request)
 
     def finish(self, stop: Stop) -> None:
         """End the run after the motions that were submitted."""
@@ -70,54 +66,47 @@ class Dispatcher:
         self.halt(Stop("unsafe_motion", f"A motion was refused: {problem}."))
 
     def halt(self, stop: Stop) -> None:
-        """End the run now."""
-        if self.halted:
-            return
-        self.stop, self.halted, self._next = stop, True, None
-        self._unchecked.clear()
-        if self._present and self.now < self._busy_until:
-            command = self._guard.brake(self._present.request.motion, self.began, self._present.belief)
-            if command:
-                self._send(command)
-                self._busy_until = (self.now if command.start is None else command.start) + command.motion.duration
+        """End the run. The next `step` brakes, since that knows the time."""
+        if not self.halted:
+            self.stop, self.halted = stop, True
+            self._waiting.clear()
 
-    def observe(self, log: Log) -> None:
-        """Take in one or more new samples, and send the next motion if its time has come."""
-        self._guard.observe(log)
-        self.now = float(log.time[-1])
-        if self._unchecked and not self._next:
-            self._check(self._unchecked[0])
-        waiting = self._next.request if self._next else next(iter(self._unchecked), None)
-        if waiting and not self.now <= waiting.expires:
-            self.refuse(f"it expired at {waiting.expires:.2f} s, before it could begin")
-        elif self._next and self.now >= self._busy_until and self._guard.settled():
-            self._begin(self._next)
+    def step(self, now: float, fault: Stop | None) -> None:
+        self.now = now
+        if not self.halted and (fault := fault or (None if self._dry_run else self._guard.fault())):
+            self.halt(fault)
+        if self._waiting:
+            self._advance(self._waiting[0])
+        if self.halted and not self._braked:
+            self._braked = True
+            if command := self._guard.brake(now):
+                self._send(command)
 
     @property
     def done(self) -> bool:
         """Whether the run has ended, and the robot has had its time to come to rest."""
-        if not self.stop or self._next or self._unchecked or self.now < self._busy_until:
+        if not self.stop or self._waiting or self.now < self._guard.busy_until:
             return False
-        return self.now >= self._busy_until + _LONGEST_SETTLING or self._guard.settled()
+        return self.now >= self._guard.busy_until + _LONGEST_SETTLING or self._guard.settled()
+
+    def _advance(self, request: Request) -> None:
+        """A motion never begins in the step that checked it, so that whatever happened meanwhile is seen first."""
+        if not self.now <= request.expires:
+            self.halt(Stop("late_policy", f"A motion expired at {request.expires:.2f} s, before it could begin."))
+        elif self._admitted_at is None:
+            self._check(request)
+        elif self._dry_run or not (hindrance := self._guard.hindrance()):
+            self._send(self._guard.begin(self.now))
+            self._waiting.popleft()
+            self.begun, self.began, self._admitted_at = self.begun + 1, self.now, None
+        elif self.now >= self._admitted_at + _LONGEST_SETTLING:
+            self.refuse(hindrance)
 
     def _check(self, request: Request) -> None:
         belief = next((each for each in self._beliefs if each.last_sample >= request.last_sample), None)
-        if belief is None:
-            return
-        self._unchecked.popleft()
-        previous = self._present.request.motion if self._present else None
-        if problems := self._guard.objections(request.motion, previous, belief):
-            self.refuse(problems[0])
-        else:
-            self._next = _Approved(request, belief)
-
-    def _begin(self, approved: _Approved) -> None:
-        motion = approved.request.motion
-        if problems := self._guard.misplaced(motion, approved.belief):
-            # An arm that still swings is slow, too, at each turning point.
-            if self.now >= self._busy_until + _LONGEST_SETTLING:
-                self.refuse(problems[0])
-            return
-        self._send(Command(motion))
-        self._present, self._next = approved, None
-        self.begun, self.began, self._busy_until = self.begun + 1, self.now, self.now + motion.duration
+        if belief and self._guard.takes_motion(self.now):
+            try:
+                self._guard.admit(request.motion, belief)
+                self._admitted_at = self.now
+            except NoSafeMotion as problem:
+                self.refuse(str(problem))

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 from qoed_core.estimation.belief import Belief
 from qoed_core.exploration.motion import Motion
+from qoed_core.exploration.stop import Stop
 from qoed_core.logs.log import Log
+from qoed_core.safety.findings import Finding
 
 
 @dataclass(frozen=True)
@@ -23,24 +26,50 @@ class Command:
 
 
 class Guard(ABC):
-    """Judges the motions of one run."""
+    """Judges the motions of one run. Times are on the log's clock, and run on when no samples come.
+
+    Attributes:
+        busy_until: when the last command ends, at rest.
+    """
+
+    busy_until = -math.inf
+
+    @abstractmethod
+    def preflight(self, log: Log) -> list[Finding]:
+        """Why a run cannot start from these samples, which come before any others."""
 
     @abstractmethod
     def observe(self, log: Log) -> None:
         """Take in the latest sensor readings."""
 
     @abstractmethod
-    def objections(self, motion: Motion, previous: Motion | None, belief: Belief) -> list[str]:
-        """What is wrong with a motion that is to follow `previous`. Empty if it is safe."""
+    def fault(self) -> Stop | None:
+        """Whether the latest readings show the robot where it should not be."""
+
+    def takes_motion(self, now: float) -> bool:
+        """Whether the next motion may be checked. Nothing is watched meanwhile, so a slow check must wait for rest."""
+        return now >= self.busy_until
+
+    @abstractmethod
+    def admit(self, motion: Motion, belief: Belief) -> None:
+        """Make this the next motion.
+
+        Raises:
+            NoSafeMotion: naming the first limit that it breaks.
+        """
+
+    @abstractmethod
+    def hindrance(self) -> str | None:
+        """Why the admitted motion cannot begin from the measured state, if it cannot."""
+
+    @abstractmethod
+    def begin(self, now: float) -> Command:
+        """What starts the admitted motion."""
+
+    @abstractmethod
+    def brake(self, now: float) -> Command | None:
+        """What stops the robot early, or None if it is best left. It must be quick, and need no fresh samples."""
 
     @abstractmethod
     def settled(self) -> bool:
-        """Whether the robot, whose last motion is over, may be given the next."""
-
-    @abstractmethod
-    def misplaced(self, motion: Motion, belief: Belief) -> list[str]:
-        """Why the robot cannot begin this motion from where it is measured to be. Empty if it can."""
-
-    @abstractmethod
-    def brake(self, motion: Motion, sent: float, belief: Belief) -> Command | None:
-        """What replaces the motion that was sent at that time, to stop early. None if it is best left to end."""
+        """Whether the robot is measured to be at rest."""

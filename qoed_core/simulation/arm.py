@@ -35,6 +35,8 @@ class SimulatedArm(Simulator):
 
     Attributes:
         model, data: the true state, for tests and studies alone.
+        true_samples: likewise, the positions, velocities and link-side torques of the latest `advance`, (3, n, J).
+        push: torques from outside, (J,).
     """
 
     def __init__(
@@ -56,7 +58,7 @@ class SimulatedArm(Simulator):
         self._torque_limits = np.array(limits.joints.torque)
         self._reflexes = ArmReflexes(self.model, self._configured, payload, limits)
         self._sensors = ArmSensors(limits.model.signals, self._offsets, STEP, rng)
-        self._command, self._stretch = np.zeros((2, len(start)))
+        self._command, self._stretch, self.push = np.zeros((3, len(start)))
         self.data.qpos[:] = start
         self._reference = Motion(
             self.joints, np.array([0.0, 1.0]), np.array([start] * 2), *np.zeros((2, 2, len(start)))
@@ -90,7 +92,7 @@ class SimulatedArm(Simulator):
             samples[2, index] = self._hold() if self.fault else self._step(target)
             if not self.fault and round(times[index] / STEP) % _REFLEX_STEPS == 0:
                 self.fault = self._reflexes.tripped(self.data)
-        self.time = float(times[-1] + STEP)
+        self.time, self.true_samples = float(times[-1] + STEP), samples
         return self._sensors.read(times, *samples)
 
     def noise_free_torques(self, states: JointStates, step: float) -> Array:
@@ -115,7 +117,7 @@ class SimulatedArm(Simulator):
         motors = self._command + _gravity(self._configured, self._configured_data, data.qpos)
         motors = np.minimum(np.maximum(motors, -self._torque_limits), self._torque_limits)
         friction, self._stretch = self._friction.step(self._stretch, velocity, STEP)
-        data.qfrc_applied = motors - friction
+        data.qfrc_applied = motors - friction + self.push
         mujoco.mj_step(self.model, data)
         return motors - servo.rotor_inertia * data.qacc
 

@@ -3,4 +3,4 @@
 Each is a module of this package with a `STUDY` in it.
 """
 
-STUDIES = ("calibration", "faults", "objectives", "ridge")
+STUDIES = ("calibration", "faults", "objectives", "ridge", "safety", "safety-motions")

@@ -7,8 +7,9 @@ import time
 
 import numpy as np
 from rosgraph_msgs.msg import Clock
+from std_msgs.msg import String
 
-from qoed_core.logs.log import Log
+from qoed_core.errors import QoedError
 from qoed_core.simulation.simulator import Simulator
 from qoed_msgs.msg import RunStatus, Truth
 from qoed_ros import topics
@@ -25,27 +26,41 @@ _NOTICE = 2.0  # s of real time that an interrupted bridge waits for the gateway
 
 
 class Bridge(StackNode):
-    """Simulated time runs at `speed`, but waits for the nodes, so that on a busy computer it only slows down."""
+    """Simulated time runs at `speed`, but waits for the nodes, so that on a busy computer it only slows down.
+
+    A stand-in waits for nothing, stamps by the wall clock and publishes neither a clock nor the truth.
+
+    Attributes:
+        epoch: the simulator's time zero, in nanoseconds since 1970.
+    """
 
     def __init__(self, name: str) -> None:
         super().__init__(name, _TICK)
+        if not self.settings.sim:
+            raise QoedError("A simulated driver runs only with sim:=true, so that no real robot can hear it.")
         self.simulator: Simulator = self.robot.simulator(self.settings.seed)
-        self._epoch = time.time_ns()
+        self.epoch = time.time_ns()
         self._status = RunStatus()
-        self._stepped = self._due = time.monotonic()
+        self._stepped = self._due = self._started = time.monotonic()
         self._exit_at = math.inf
-        self._clock_publisher = self.create_publisher(Clock, "clock", 1)
-        truth = self.simulator.truth
-        self.advertise(topics.TRUTH).publish(Truth(names=list(truth), values=packed(np.array([*truth.values()]))))
-        self.listen(topics.STATUS, self._on_status)
+        self.create_subscription(String, topics.INJECT, self._on_inject, 10)
+        if not self.settings.stand_in:
+            self._clock_publisher = self.create_publisher(Clock, "clock", 1)
+            truth = self.simulator.truth
+            self.advertise(topics.TRUTH).publish(Truth(names=list(truth), values=packed(np.array([*truth.values()]))))
+            self.listen(topics.STATUS, self._on_status)
 
-    def publish(self, log: Log) -> None:
-        """Send these samples out as the driver would."""
+    def advance(self, seconds: float) -> None:
+        """Run the simulator on, and send its samples out as the driver would."""
         raise NotImplementedError
 
-    def on_clock(self, seconds: float) -> int:
-        """A simulator's time in nanoseconds since 1970, as a driver stamps it."""
-        return self._epoch + round(seconds * 1e9)
+    def inject(self, fault: str) -> None:
+        """Make the robot or its driver fail in the named way."""
+        raise NotImplementedError
+
+    @property
+    def _simulated_time(self) -> int:
+        return self.epoch + round(self.simulator.time * 1e9)
 
     def tick(self) -> None:
         now = time.monotonic()
@@ -54,18 +69,30 @@ class Bridge(StackNode):
             braking = self._status.phase == RunStatus.STOPPING and not self.watchdog.silent
             if not braking and (self._status.phase != RunStatus.EXPLORING or now >= self._exit_at):
                 self.exit_code = 0
+        if self.settings.stand_in:
+            self._step(min(now - self._started - self.simulator.time, _BACKLOG))
+            return
         self._due = max(self._due, now - _LEAD / self.settings.speed - _TICK)
         while self._due <= now and (not self._ahead() or now >= self._stepped + _LONGEST_HOLD):
             self._due, self._stepped = self._due + _STEP / self.settings.speed, now
-            fault = self.simulator.fault
-            self.publish(self.simulator.advance(_STEP))
-            self._clock_publisher.publish(Clock(clock=stamp(self.on_clock(self.simulator.time))))
-            if self.simulator.fault != fault:
-                self.get_logger().error(f"The robot stopped itself: {self.simulator.fault}.")
+            self._step(_STEP)
+            self._clock_publisher.publish(Clock(clock=stamp(self._simulated_time)))
+
+    def _step(self, seconds: float) -> None:
+        fault = self.simulator.fault
+        self.advance(seconds)
+        if self.simulator.fault != fault:
+            self.get_logger().error(f"The robot stopped itself: {self.simulator.fault}.")
+
+    def _on_inject(self, message: String) -> None:
+        try:
+            self.inject(message.data)
+        except QoedError as error:
+            self.get_logger().error(str(error))
 
     def _ahead(self) -> bool:
         status = self._status
-        lead = (self.on_clock(self.simulator.time) - nanoseconds(status.received_until)) / 1e9
+        lead = (self._simulated_time - nanoseconds(status.received_until)) / 1e9
         waiting = status.phase == RunStatus.WRITING or (
             status.phase == RunStatus.EXPLORING and status.backlog > _BACKLOG
         )

@@ -3,27 +3,82 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from qoed_core.exploration.motion import Motion
+from qoed_core.exploration.stop import Stop
+from qoed_core.safety.findings import Finding
 from qoed_core.safety.guard import Guard
+from qoed_core.safety.monitor import Monitor
+from qoed_ros.inlets import Inlet, wrong_types
 
-SampleCallback = Callable[[int, Sequence[float]], None]
+
+@dataclass(frozen=True)
+class Link:
+    """How the gateway stands to a driver.
+
+    Attributes:
+        clock: for the monitor.
+        commanding: if false, no publisher of commands is even made.
+    """
+
+    node: Node
+    clock: Callable[[], int]
+    simulated: bool
+    commanding: bool
+
+
+class Outlet:
+    """The topic that commands a robot: reliable and volatile, so that nothing old reaches a restarted controller."""
+
+    def __init__(self, link: Link, kind: Any, topic: str) -> None:
+        self._node, self._kind, self.name = link.node, kind, link.node.resolve_topic_name(topic)
+        self._publisher = link.node.create_publisher(kind, topic, QoSProfile(depth=10)) if link.commanding else None
+
+    def publish(self, message: Any) -> None:
+        if self._publisher:
+            self._publisher.publish(message)
+
+    def rival(self) -> Stop | None:
+        if self._node.count_publishers(self.name) <= bool(self._publisher):
+            return None
+        return Stop("second_commander", f"Another node publishes on {self.name}. Shut it down.")
+
+    def findings(self, cure: str) -> list[Finding]:
+        """`cure` says how to get a listener."""
+        listeners = self._node.get_subscriptions_info_by_topic(self.name)
+        if findings := wrong_types(listeners, self.name, self._kind):
+            return findings
+        if listeners and all(each.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL for each in listeners):
+            return [Finding(f"The listener on {self.name} asks for transient-local QoS.", "Make it volatile.")]
+        if not listeners or (self._publisher and not self._publisher.get_subscription_count()):
+            return [Finding(f"Nothing listens on {self.name}.", cure, pending=True)]
+        return []
 
 
 class Driver(ABC):
-    """Gives each good sample to a `SampleCallback`, as a stamp in nanoseconds and a value or NaN for each signal.
+    """Its inlets give samples and alarms to its monitor."""
 
-    Attributes:
-        dropped: how many messages could not be used.
-    """
+    monitor: Monitor
+    inlets: list[Inlet]
 
-    signals: tuple[str, ...]
-    dropped: int
+    def drain(self) -> None:
+        """Called before every watch."""
+        for inlet in self.inlets:
+            inlet.drain()
 
     @abstractmethod
-    def missing(self) -> list[str]:
-        """What a run still waits for, for a person. Empty when the driver can be commanded."""
+    def survey(self) -> None:
+        """Called 20 times a second, for what is too slow for every watch, such as looking for a second commander."""
+
+    @abstractmethod
+    def findings(self) -> list[Finding]:
+        """Why the robot cannot be commanded, apart from what the monitor and the inlets find."""
 
     @abstractmethod
     def guard(self) -> Guard:
@@ -32,3 +87,7 @@ class Driver(ABC):
     @abstractmethod
     def send(self, motion: Motion, start: int | None) -> None:
         """Replace what the robot is doing. `start` is the motion's time zero in nanoseconds, or None for at once."""
+
+    def secure(self, stop: Stop) -> str:
+        """Called once a run's last command has ended. Returns what the user must know before the next, if anything."""
+        return ""

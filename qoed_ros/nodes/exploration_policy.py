@@ -14,6 +14,7 @@ from qoed_ros.nodes.worker import Worker
 from qoed_ros.stack_node import run_node
 
 _SHELF_LIFE = 5.0  # s after a motion was meant to begin
+_OLDEST_BELIEF = 2.0  # s beyond the estimator's period. With an older one, the robot waits at rest.
 
 
 class ExplorationPolicy(Worker):
@@ -38,7 +39,8 @@ class ExplorationPolicy(Worker):
 
     def act(self) -> None:
         wanted = self.status.phase == RunStatus.EXPLORING and not self._stopped and self._begun >= self._sent
-        if not (wanted and self._policy.ready(self._belief)):
+        fresh = self.newest - self._belief.last_sample <= self.robot.profile.estimator.period + _OLDEST_BELIEF
+        if not (wanted and fresh and self._policy.ready(self._belief)):
             return
         decision = self._policy.decide(self._belief, self._model.prediction_error)
         message = Motion(

@@ -4,43 +4,62 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Sequence
 from typing import Any
 
+from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.task import Future
+from rosgraph_msgs.msg import Clock
+from std_msgs.msg import Bool
 
 from qoed_core.errors import QoedError
 from qoed_core.exploration.policy import Goal
 from qoed_core.exploration.stop import Stop, resolve_tolerances
 from qoed_core.results.run_folder import REPORT
-from qoed_core.safety.batching import BATCH_SECONDS
+from qoed_core.safety.findings import CANCELLED, INTERRUPTED
+from qoed_core.safety.supervisor import BATCH_SECONDS
+from qoed_core.safety.watchdog import EnablingSwitch
 from qoed_msgs.action import Explore
 from qoed_msgs.msg import DynamicsModel, Heartbeat, Motion, ParameterBelief, RunStatus
 from qoed_ros import topics
-from qoed_ros.conversion import belief_of, goal_of, stamp
+from qoed_ros.conversion import belief_of, goal_of, nanoseconds, stamp, summary
+from qoed_ros.diagnostics import health
 from qoed_ros.drivers.choice import connect
-from qoed_ros.nodes.run import DRIVER, INTERRUPTED, Run
-from qoed_ros.stack import GATEWAY
+from qoed_ros.drivers.driver import Link
+from qoed_ros.inlets import Inlet
+from qoed_ros.nodes.run import DRIVER, LONGEST_BACKLOG, Run
+from qoed_ros.stack import ESTIMATOR, GATEWAY
 from qoed_ros.stack_node import StackNode, run_node
 
-_CANCELLED = Stop("cancelled", "The goal was cancelled.")
+_WATCH_PERIOD = 0.005  # s of real time
 _FEEDBACK_PERIOD = 0.5  # s of real time
 _FAREWELL = 0.5  # s of real time, for the last status and the result to arrive
 
 
 class Gateway(StackNode):
+    """A simulated robot is judged on its own clock, so that a busy computer stops nothing."""
+
     def __init__(self) -> None:
         super().__init__(GATEWAY)
+        settings = self.settings
         self._run: Run | None = None
         self._status = RunStatus()
         self._goal_handle: Any = None
-        self._goal_accepted = False
-        self._newest = self._announced = 0
-        self._next_feedback, self._exit_at = 0.0, math.inf
+        self._goal_accepted = self._failed = False
+        self._simulated_time = self._announced = 0
+        self._next_feedback, self._next_health, self._exit_at = 0.0, 0.0, math.inf
         self._outcome = 0
+        self.watchdog.patience[ESTIMATOR] = LONGEST_BACKLOG
         self._observations, self._statuses = self.advertise(topics.OBSERVATIONS), self.advertise(topics.STATUS)
-        self._driver = connect(self, self.robot, self._on_sample)
+        self._health = self.create_publisher(DiagnosticArray, "diagnostics" if settings.sim else "/diagnostics", 10)
+        clock = (lambda: self._simulated_time) if settings.sim else time.monotonic_ns
+        self._link = Link(self, clock, settings.sim, commanding=not (settings.dry_run or settings.preflight))
+        self._driver = connect(self._link, self.robot)
+        self._inlets = [Inlet(self, Clock, "clock", self._on_clock)] if settings.sim else []
+        self._switch = EnablingSwitch(settings.enable_topic, settings.enable_timeout)
+        if settings.enable_topic:
+            self._inlets.append(Inlet(self, Bool, settings.enable_topic, self._on_switch, depth=100))
+        self.create_timer(_WATCH_PERIOD, self._watch)
         self.listen(topics.HEARTBEAT, self._on_heartbeat)
         self.listen(topics.BELIEF, self._on_belief)
         self.listen(topics.MODEL, self._on_model)
@@ -49,10 +68,11 @@ class Gateway(StackNode):
             self, Explore, topics.EXPLORE, self._execute, goal_callback=self._on_goal, cancel_callback=self._on_cancel
         )
         if self.single_run:
-            self._begin(self.settings.goal())
+            self._begin(settings.goal())
 
     def tick(self) -> None:
         now = time.monotonic()
+        self._driver.survey()
         if run := self._run:
             if self.interrupted:
                 run.halt(INTERRUPTED)
@@ -74,30 +94,51 @@ class Gateway(StackNode):
                 self.exit_code = self._outcome
         self._announce()
 
+    def _watch(self) -> None:
+        switch_time = time.monotonic()
+        for inlet in self._inlets:
+            inlet.drain()
+        now, monitor = self._link.clock(), self._driver.monitor
+        if self.settings.enable_topic:
+            monitor.alarm("switch", self._switch.alarm(switch_time))
+        self._driver.drain()
+        if self._run and now:
+            self._run.watch(now)
+        if self._simulated_time >= self._announced + BATCH_SECONDS * 1e9:
+            self._announce()
+        if switch_time >= self._next_health:
+            self._next_health = switch_time + _FEEDBACK_PERIOD
+            report = DiagnosticArray(
+                status=[*health(monitor, now, self._status, self._failed, self.robot.profile.name)]
+            )
+            report.header.stamp = stamp(time.time_ns())
+            self._health.publish(report)
+
     def _begin(self, goal: Goal) -> Run:
-        self._run = Run(goal, self._driver, self._observations.publish)
-        self._status, self._ended = self._run.status, Future(executor=self.executor)
-        self.get_logger().info(
-            f"Exploring {self.robot.profile.name} by {goal.objective}, for up to {goal.seconds:g} s."
-        )
+        check_only = self.settings.preflight
+        self._run = Run(goal, self._link, self._driver, self._observations.publish, check_only=check_only)
+        self._status, self._ended, self._failed = self._run.status, Future(executor=self.executor), False
+        work = "Checking" if check_only else "A dry run of" if self.settings.dry_run else "Exploring"
+        terms = "" if check_only else f" by {goal.objective}, for up to {goal.seconds:g} s"
+        self.get_logger().info(f"{work} {self.robot.profile.name}{terms}.")
         return self._run
 
     def _end(self, run: Run) -> None:
         status, logger = run.status, self.get_logger()
-        if dropped := self._driver.dropped + run.dropped:
+        if dropped := sum(stream.dropped.total() for stream in self._driver.monitor.streams.values()):
             logger.warning(f"{dropped} of the driver's messages were unusable, repeated or out of order.")
-        if run.succeeded or status.stop_reason in (INTERRUPTED.reason, _CANCELLED.reason):
+        if run.succeeded or status.stop_reason in (INTERRUPTED.reason, CANCELLED.reason):
             logger.info(f"{status.stop_reason}: {status.stop_detail}")
         else:
             logger.error(f"{status.stop_reason}: {status.stop_detail}")
-            self._outcome = int(self.single_run)
+            self._failed, self._outcome = True, int(self.single_run)
         if status.run_folder:
             logger.info(f"Report: {status.run_folder}/{REPORT}")
-        self._run, self._driver.dropped = None, 0
+        self._run = None
         self._ended.set_result(None)
 
     def _announce(self) -> None:
-        self._status.received_until, self._announced = stamp(self._newest), self._newest
+        self._status.received_until, self._announced = stamp(self._simulated_time), self._simulated_time
         self._statuses.publish(self._status)
 
     def _on_goal(self, request: Explore.Goal) -> GoalResponse:
@@ -109,7 +150,7 @@ class Gateway(StackNode):
 
     def _on_cancel(self, handle: Any) -> CancelResponse:
         if self._run:
-            self._run.halt(_CANCELLED)
+            self._run.halt(CANCELLED)
         return CancelResponse.ACCEPT
 
     async def _execute(self, handle: Any) -> Explore.Result:
@@ -123,7 +164,7 @@ class Gateway(StackNode):
             return Explore.Result(stop_reason="bad_goal", stop_detail=str(error))
         run, self._goal_handle = self._begin(goal), handle
         if handle.is_cancel_requested:
-            run.halt(_CANCELLED)
+            run.halt(CANCELLED)
         await self._ended
         self._goal_handle, self._goal_accepted = None, False
         if run.succeeded:
@@ -139,13 +180,14 @@ class Gateway(StackNode):
             run_folder=run.status.run_folder,
         )
 
-    def _on_sample(self, time: int, row: Sequence[float]) -> None:
+    def _on_clock(self, message: Clock) -> None:
         self.watchdog.heard(DRIVER)
-        self._newest = time
-        if self._run:
-            self._run.on_sample(time, row)
-        if time >= self._announced + BATCH_SECONDS * 1e9:
-            self._announce()
+        self._simulated_time = nanoseconds(message.clock)
+
+    def _on_switch(self, message: Bool) -> None:
+        """A release counts even if the switch is held again before the next watch."""
+        self._switch.heard(message.data, now := time.monotonic())
+        self._driver.monitor.alarm("switch", self._switch.alarm(now))
 
     def _on_heartbeat(self, heartbeat: Heartbeat) -> None:
         self.watchdog.heard(heartbeat.node)
@@ -166,6 +208,8 @@ class Gateway(StackNode):
     def _on_motion(self, message: Motion) -> None:
         if run := self._run_of(message):
             run.on_motion(message)
+            if self.settings.dry_run and message.trajectory.points:
+                self.get_logger().info(f"Planned, and not sent: {summary(message.trajectory)}")
 
     def _run_of(self, message: Any) -> Run | None:
         return self._run if message.run_id == self._status.run_id else None

@@ -10,28 +10,37 @@ from collections.abc import Callable, Sequence
 from qoed_core.errors import QoedError
 from qoed_core.exploration.policy import Goal
 from qoed_core.exploration.stop import Stop
-from qoed_core.safety.batching import Batcher
-from qoed_core.safety.dispatcher import Dispatcher, Request
-from qoed_core.safety.guard import Command
+from qoed_core.logs.log import Log
+from qoed_core.safety.dispatcher import Request
+from qoed_core.safety.findings import INTERRUPTED, lost
+from qoed_core.safety.supervisor import Supervisor
 from qoed_msgs.msg import Heartbeat, Motion, Observations, RunStatus
 from qoed_ros.conversion import motion_of, packed, stamp, status_message
-from qoed_ros.drivers.driver import Driver
+from qoed_ros.drivers.driver import Driver, Link
+from qoed_ros.nodes.preflight import Preflight
 from qoed_ros.stack import RECORDER, WORKERS
 
 DRIVER = "driver"
-INTERRUPTED = Stop("interrupted", "The stack was told to exit.")
+PREFLIGHT_PASSED = Stop("preflight_passed", "Every check passed. Nothing was moved.")
+LONGEST_BACKLOG = 15.0  # s, which is less than the Observations topic holds
 _LONGEST_PREPARATION = 60.0  # s of real time
-_LONGEST_BACKLOG = 15.0  # s, which is less than the Observations topic holds
 
 
 class Run:
-    def __init__(self, goal: Goal, driver: Driver, publish: Callable[[Observations], None]) -> None:
+    """With `check_only` it ends after the preflight check, and needs no other node."""
+
+    def __init__(
+        self, goal: Goal, link: Link, driver: Driver, publish: Callable[[Observations], None], *, check_only: bool
+    ) -> None:
         self.status = status_message(uuid.uuid4().hex, goal)
         self.status.phase = RunStatus.PREPARING
-        self.dispatcher = Dispatcher(driver.guard(), self._send)
+        self._supervisor = Supervisor(
+            driver.monitor, driver.guard(), driver.send, self._flush, dry_run=not link.commanding
+        )
+        self.dispatcher = self._supervisor.dispatcher
         self.prediction_error = math.inf
-        self._driver, self._publish = driver, publish
-        self._batcher: Batcher | None = None
+        self._link, self._driver, self._publish, self._check_only = link, driver, publish, check_only
+        self._preflight: Preflight | None = None
         self._heartbeats: dict[str, Heartbeat] = {}
         self._deadline = time.monotonic() + _LONGEST_PREPARATION
 
@@ -39,19 +48,16 @@ class Run:
     def succeeded(self) -> bool:
         return not self.dispatcher.halted and self.status.stop_reason not in ("no_safe_motion", "node_lost")
 
-    @property
-    def dropped(self) -> int:
-        return self._batcher.dropped if self._batcher else 0
-
-    def on_sample(self, time: int, row: Sequence[float]) -> None:
-        if self.status.phase not in (RunStatus.EXPLORING, RunStatus.STOPPING):
-            return
-        if self._batcher is None:
-            self._batcher = Batcher(self._driver.signals, time)
-        else:
-            self._batcher.add(time, row)
-        if self._batcher.full:
-            self._flush(self._batcher)
+    def watch(self, now: int) -> None:
+        if self.status.phase in (RunStatus.EXPLORING, RunStatus.STOPPING):
+            self._supervisor.watch(now)
+        elif self._preflight and not self.dispatcher.stop and (findings := self._preflight.verdict(now)) is not None:
+            if findings:
+                self.halt(Stop("preflight_failed", "\n".join(map(str, findings))))
+            elif self._check_only:
+                self.dispatcher.finish(PREFLIGHT_PASSED)
+            else:
+                self.status.phase = RunStatus.EXPLORING
 
     def on_heartbeat(self, heartbeat: Heartbeat) -> None:
         if heartbeat.run_id == self.status.run_id and heartbeat.node in WORKERS:
@@ -78,21 +84,22 @@ class Run:
         status, failures = self.status, self._failures(silent)
         status.lost = sorted({*status.lost, *failures})
         for peer, failure in failures.items():
-            self.halt(Stop("node_lost", f"The {peer} failed: {failure}"))
+            self.halt(lost(peer, failure))
         if any(heartbeat.leaving for heartbeat in self._heartbeats.values()):
             self.halt(INTERRUPTED)
 
-        if status.phase == RunStatus.PREPARING:
-            missing = [*self._driver.missing(), *(f"the {name}" for name in WORKERS if name not in self._heartbeats)]
-            if not missing:
-                status.phase = RunStatus.EXPLORING
+        if status.phase == RunStatus.PREPARING and not self._preflight:
+            missing = [f"the {name}" for name in WORKERS if name not in self._heartbeats]
+            if self._check_only or not missing:
+                self._preflight = Preflight(self._link, self._driver, self._supervisor)
             elif time.monotonic() > self._deadline:
                 self.halt(Stop("not_ready", f"The run waited in vain for {' and for '.join(missing)}."))
         if status.phase < RunStatus.WRITING and (stop := self.dispatcher.stop):
             status.phase, status.stop_reason, status.stop_detail = RunStatus.STOPPING, stop.reason, stop.detail
-            if status.last_sample == -math.inf:
+            if status.last_sample == -math.inf and not self.dispatcher.begun:
                 status.phase = RunStatus.FINISHED
             elif self.dispatcher.done or DRIVER in failures:
+                status.stop_detail = f"{stop.detail} {self._driver.secure(stop)}".strip()
                 status.phase = RunStatus.WRITING
         if status.phase == RunStatus.WRITING:
             status.run_folder = self._heartbeats[RECORDER].run_folder
@@ -108,18 +115,16 @@ class Run:
         for name, heartbeat in self._heartbeats.items():
             if heartbeat.failure:
                 failures[name] = heartbeat.failure
-            elif backlogs[name] > _LONGEST_BACKLOG:
-                failures[name] = f"it fell over {_LONGEST_BACKLOG:g} s behind the robot."
+            elif backlogs[name] > LONGEST_BACKLOG:
+                failures[name] = f"it fell over {LONGEST_BACKLOG:g} s behind the robot."
         self.status.backlog = max([0.0, *(backlog for name, backlog in backlogs.items() if name not in failures)])
         return failures
 
-    def _flush(self, batcher: Batcher) -> None:
-        log = batcher.take()
-        self.dispatcher.observe(log)
-        self.status.last_sample, self.status.motions = self.dispatcher.now, self.dispatcher.begun
+    def _flush(self, log: Log) -> None:
+        self.status.last_sample, self.status.motions = self._supervisor.last_sample, self.dispatcher.begun
         message = Observations(
             run_id=self.status.run_id,
-            origin=stamp(batcher.origin),
+            origin=stamp(self._supervisor.origin),
             names=log.names,
             time=packed(log.time),
             values=packed(log.values),
@@ -127,8 +132,3 @@ class Run:
             motion_began=self.dispatcher.began,
         )
         self._publish(message)
-
-    def _send(self, command: Command) -> None:
-        assert self._batcher
-        start = None if command.start is None else self._batcher.origin + round(command.start * 1e9)
-        self._driver.send(command.motion, start)

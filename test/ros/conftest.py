@@ -50,7 +50,7 @@ class Client:
 
 @pytest.fixture(scope="module")
 def start_stack():
-    """Starts a simulated stack that waits for goals, and gives a client of it."""
+    """Starts a stack on loopback that waits for goals, and gives a client of it. By default it is simulated."""
     import rclpy
     from rclpy.executors import SingleThreadedExecutor
 

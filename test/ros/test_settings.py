@@ -2,6 +2,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+import yaml
 
 pytest.importorskip("qoed_msgs.msg._run_status", reason="needs the colcon install: use scripts/in-workspace")
 
@@ -30,6 +31,9 @@ ROOT = Path(__file__).parents[2]
         ({"params": "no/such.yaml"}, "no/such.yaml"),
         ({"params": str(ROOT / "colcon_defaults.yaml")}, "ros__parameters"),
         ({"namespace": "left arm"}, "Bad namespace"),
+        ({"load_controller": "true"}, "real arm"),
+        ({"sim": "false", "stand_in": "true"}, "needs sim"),
+        ({"enable_topic": "a b"}, "enable_topic"),
         ({"sede": "1"}, "Unknown parameter 'sede'"),
     ],
 )
@@ -48,13 +52,31 @@ def test_arguments_win_over_the_file_and_each_simulation_has_its_own_namespace()
 
 @pytest.mark.parametrize(
     ("parameters", "words"),
-    [([], "A live run is refused"), (["sim:=true"], "where a real driver may be"), (["seed:=1.5"], "seed")],
+    [
+        ([], "A live run is refused"),
+        (["sim:=true"], "where a real driver may be"),
+        ([f"robot:={ROOT}/config/robots/my_panda.yaml", "use_sim_time:=true"], "simulated time"),
+    ],
 )
 def test_the_gateway_itself_refuses(parameters, words):
     arguments = [part for parameter in parameters for part in ("-p", parameter)]
     command = [executable_path("gateway"), "--ros-args", "-r", "__ns:=/qoed_test", *arguments]
     gateway = subprocess.run(command, capture_output=True, text=True, timeout=60)
     assert gateway.returncode == 2 and words in gateway.stderr and "Traceback" not in gateway.stderr
+
+
+@pytest.mark.parametrize("name", ["panda", "fr3"])
+def test_the_controller_that_a_live_stack_loads_has_the_gains_of_the_profile(name, tmp_path):
+    profile = tmp_path / "mine.yaml"
+    profile.write_text((ROOT / "config/robots/my_panda.yaml").read_text().replace("base: panda", f"base: {name}"))
+    stack = Stack.of({"robot": str(profile), "load_controller": "true"})
+    assert stack.namespace == "/" and "panda_sim" not in stack.executables
+    robot, _ = stack.settings.load()
+    controller = yaml.safe_load(Path(stack.spawner[-1]).read_text())["/**"][stack.spawner[0]]["ros__parameters"]
+    gains = [controller["gains"][joint] for joint in robot.dynamics.chain.joints]
+    assert tuple(gain["p"] for gain in gains) == robot.profile.controller.stiffness
+    assert tuple(gain["d"] for gain in gains) == robot.profile.controller.damping
+    assert controller["command_interfaces"] == ["effort"] and list(controller["constraints"]) == controller["joints"]
 
 
 def test_the_manual_lists_every_parameter():

@@ -14,3 +14,6 @@ limits:
 cartesian_limits:
   translation: [3.0, 9, 4500]
   rotation: [2.5, 17, 8500]
+
+# The official franka_ros2, on Humble or Jazzy.
+driver: {controller: fr3_arm_controller, set_load: service_server/set_load, freezes: false}

@@ -32,6 +32,9 @@ controller:
   # An estimate: Franka publishes none for the Panda. It shapes the tracking error, not the measured torque.
   rotor_inertia: [0.3, 0.3, 0.3, 0.3, 0.1, 0.1, 0.1]
 
+# The Humble forks: LCAS/franka_arm_ros2, tenfoldpaper/multipanda_ros2 and mcbed/franka_ros2.
+driver: {controller: panda_arm_controller, set_load: param_service_server/set_load, freezes: true}
+
 # What a full fit leaves on the log of Gaz et al. (IEEE RA-L, 2019), in N m.
 noise: [0.35, 0.4, 0.3, 0.25, 0.1, 0.1, 0.06]
 estimator:
