@@ -158,7 +158,7 @@ def recorded_run_id(path: Path) -> str:
 def _observations(path: Path) -> Iterator[Any]:
     file = next((each for each in (path / RECORDING / MCAP_FILE, path / MCAP_FILE, path) if each.is_file()), None)
     if file is None:
-        raise QoedError(f"{path} holds no {MCAP_FILE}. Give a CSV file, or the folder of a run through ROS.")
+        raise QoedError(f"{path} is not a file, and holds no {MCAP_FILE}. Give a CSV file, or a ROS run's folder.")
     types, found = get_typestore(Stores.EMPTY), False
     try:
         # A file that was not closed ends inside a record, or before its footer.

@@ -131,10 +131,11 @@ def report(probe: Probe, names: tuple[str, ...]) -> bool:
     print(f"{'Resident MB':<22}{f'peak near {settled:.0f} s':>17}{'peak after':>12}{'end':>8}{'growth':>9}")
     for name, first, most, last in zip(names, before, after, end, strict=True):
         print(f"{name:<22}{first:>17.1f}{most:>12.1f}{last:>8.1f}{most / first - 1:>+9.1%}")
-    print(f"The recorder reached {probe.recorder_peak:.0f} MB as it wrote the results.\n")
+    if probe.recorder_peak:
+        print(f"The recorder reached {probe.recorder_peak:.0f} MB as it wrote the results.")
 
     early, late = (np.median(rows[:, 0]) for rows in early_and_late(updates))
-    print(f"An update's median processor time: {early:.3f} s near {settled:.0f} s, {late:.3f} s at the end, ", end="")
+    print(f"\nAn update's median processor time: {early:.3f} s near {settled:.0f} s, {late:.3f} s at the end, ", end="")
     print(f"{late / early - 1:+.0%}.")
     median, high, most = np.quantile(updates[:, 2], [0.5, 0.95, 1.0])
     print(f"A new belief lags the robot by {median:.2f} s (95%: {high:.2f} s, most: {most:.2f} s) of robot time.")
