@@ -130,8 +130,8 @@ class Estimator:
 
     def _new_change(self, problem: Problem, roughness: float) -> Change | None:
         settings = self.settings
-        threshold = settings.change_threshold * max(roughness, 1)
-        change = find_change(problem, settings.causes, threshold, settings.smallest_change, self.newest_sample)
+        threshold, smallest = (max(roughness, 1) * bar for bar in (settings.change_threshold, settings.smallest_change))
+        change = find_change(problem, settings.causes, threshold, smallest, self.newest_sample)
         if change and change.time == problem.evidence.time[0]:
             # Reopening what the anchor already leaves wide open would change nothing.
             group = self.model.space.matching(*change.reopened)

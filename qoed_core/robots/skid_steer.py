@@ -57,7 +57,7 @@ class SkidSteer(Robot):
         if self.profile.noise:
             return super().noise_std
         wheel, current = 0.015 / self.profile.wheel_radius, 0.25 * self.profile.mass / self.profile.voltage
-        return np.array([wheel, wheel, 0.05, 0.04, 0.04, current, current, 0.015, 0.015])[self.dynamics.rows]
+        return np.array([wheel, wheel, 0.08, 0.04, 0.04, current, current, 0.015, 0.015])[self.dynamics.rows]
 
     def exports(self, belief: Belief) -> dict[str, str]:
         return {"diff_drive_controller.yaml": controller_yaml(self.profile, self.dynamics, belief)}

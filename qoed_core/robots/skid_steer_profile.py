@@ -20,7 +20,7 @@ CAUSES = {
     "right motor": ("right_motor.torque_constant",),
     "towed load": ("external.*",),
     "ground": ("ground.friction",),
-    "payload": ("payload.mass", "chassis.com_?", "chassis.inertia_zz"),
+    "payload": ("payload.mass", "chassis.com_x", "chassis.com_y"),
 }
 
 
