@@ -122,6 +122,9 @@ class ArmPlanner(Planner):
             out_of_time = True
         if out_of_time:
             return None
+        if way_home := self.finish(belief):  # In a corner: go back, and explore on from the start pose.
+            self._pose = self._home
+            return way_home
         raise NoSafeMotion(
             f"No safe motion was found. {refusal} Check the start pose, the workspace, and the declared load."
         )

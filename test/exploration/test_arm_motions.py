@@ -11,6 +11,8 @@ from qoed_core.exploration.motion import Motion
 from qoed_core.exploration.planner import expected_information
 from qoed_core.exploration.splines import RestToRest
 from qoed_core.information import make_objective
+from qoed_core.logs.log import Log
+from qoed_core.robots.loading import load_robot
 
 
 def test_waypoints_are_joined_by_the_quintics_that_scipy_finds():
@@ -109,3 +111,16 @@ def test_the_planner_beats_the_best_of_as_many_random_draws(panda, panda_run):
     assert score(planner.expect(motion, belief)) > score(
         panda.dynamics.respond(drawn.states, belief.mean, sensitivities=True)
     )
+
+
+def test_a_cornered_planner_goes_back_to_its_start_and_explores_on():
+    tight = {"low": [-0.3, -0.4, 0], "high": [0.6, 0.4, 1.0]}
+    robot = load_robot("panda", overrides={"workspace": tight, "planner": {"candidates": 8, "generations": 1}})
+    planner, belief = robot.planner(seed=0), replace(robot.prior(), covariance=1e-4 * robot.prior().covariance)
+    gathered = belief.information(robot.space)
+    objective = make_objective("random", gathered, gathered, rng=np.random.default_rng(0))
+    planner.observe(Log(np.zeros(1), robot.dynamics.signals[:7], np.array([robot.profile.start])))
+    motions = (planner.plan(belief, objective, 60) for _ in range(60))
+    straight = next(motion for motion in motions if len(motion.time) == 2)
+    np.testing.assert_allclose(straight.position[-1], robot.profile.start, atol=1e-3)
+    assert len(next(motions).time) > 2
