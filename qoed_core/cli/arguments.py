@@ -51,6 +51,16 @@ def make_parser() -> argparse.ArgumentParser:
         help="aim at this half-width of the 95%% interval, such as payload.mass=0.01; may repeat",
     )
 
+    option(
+        "--waypoint",
+        type=_waypoint,
+        action="append",
+        default=[],
+        metavar="X,Y",
+        help="for a wheeled robot: explore on the way there, in metres (--waypoint=-1,2 for a negative X); may repeat",
+    )
+    option("--watch", action="store_true", help="go on to the end of the budget, moving so that a fault would show")
+
     identify = command("identify", "fit a robot's parameters to recordings")
     _add_fit_arguments(identify)
     identify.add_argument("logs", type=Path, nargs="+", metavar="LOG", help="CSV files or ROS runs' folders, in order")
@@ -95,6 +105,16 @@ def _guess(text: str) -> tuple[str, dict[str, float]]:
 def _tolerance(text: str) -> tuple[str, float]:
     name, (width,) = _assignment(text, 1, "NAME=WIDTH, such as payload.mass=0.01")
     return name, width
+
+
+def _waypoint(text: str) -> tuple[float, float]:
+    try:
+        x, y = map(float, text.split(","))
+    except ValueError:
+        x = y = math.nan
+    if not math.isfinite(x + y):
+        raise argparse.ArgumentTypeError(f"{text!r} is not X,Y in metres, such as 3.5,-1")
+    return x, y
 
 
 def _assignment(text: str, most: int, form: str) -> tuple[str, list[float]]:

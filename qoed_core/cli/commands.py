@@ -30,7 +30,8 @@ _FAILED_STOPS = ("robot_fault", "no_safe_motion")
 
 
 def _explore(arguments: Namespace) -> int:
-    goal = Goal(arguments.objective, arguments.seconds, dict(arguments.tolerance), arguments.seed)
+    tolerances, waypoints = dict(arguments.tolerance), tuple(arguments.waypoint)
+    goal = Goal(arguments.objective, arguments.seconds, tolerances, arguments.seed, waypoints, arguments.watch)
     robot = _robot(arguments)
     with whole_run_folder(arguments.out, robot.profile.name) as folder, progress_bar("Exploring") as progress:
         simulator = robot.simulator(goal.seed, arguments.scene)

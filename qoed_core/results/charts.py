@@ -49,7 +49,7 @@ def line_chart(time: Array, lines: Mapping[str, Array], size: tuple[int, int], *
         levels = [(float(power), f"{100 * 10.0**power:g}%") for power in range(low, math.floor(high) + 1)]
     else:
         low, high = _span(finite)
-        levels = [(level, f"{level:g}") for level in _round_levels(low, high)]
+        levels = [(level, f"{level:g}") for level in round_levels(low, high)]
     start, end = _span(time)
 
     def across(seconds: Array | float) -> Array:
@@ -63,8 +63,8 @@ def line_chart(time: Array, lines: Mapping[str, Array], size: tuple[int, int], *
         height,
         left,
         width - right,
-        {label: _path(across(time), up(line)) for label, line in zip(lines, values, strict=True)},
-        [(float(across(level)), f"{level:g} s") for level in _round_levels(start, end)],
+        {label: svg_path(across(time), up(line)) for label, line in zip(lines, values, strict=True)},
+        [(float(across(level)), f"{level:g} s") for level in round_levels(start, end)],
         [(float(up(level)), label) for level, label in levels],
     )
 
@@ -90,14 +90,14 @@ def _span(values: Array) -> tuple[float, float]:
     return (low, high) if high - low > 1e-9 * max(abs(high), 1) else (low - 1, high + 1)
 
 
-def _round_levels(low: float, high: float) -> list[float]:
+def round_levels(low: float, high: float) -> list[float]:
     least = (high - low) / 6
     decade = 10.0 ** math.floor(math.log10(least))
     step = next(factor * decade for factor in (1, 2, 5, 10) if factor * decade >= least)
     return [count * step for count in range(math.ceil(low / step), math.floor(high / step) + 1)]
 
 
-def _path(x: Array, y: Array) -> str:
+def svg_path(x: Array, y: Array) -> str:
     drawn = np.isfinite(y)
     moves = np.where(np.append(False, drawn[:-1]), "L", "M")
     return "".join(f"{move}{a:g} {b:g}" for move, a, b in zip(moves[drawn], x[drawn], y[drawn], strict=True))

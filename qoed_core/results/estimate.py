@@ -10,6 +10,7 @@ from qoed_core.errors import QoedError
 from qoed_core.logs.recording_paths import RECORDING
 
 FORMAT = 1
+FAR_OVER_NOISE = 3.0  # times the stated noise
 FILE_NAME = "estimate.json"
 CHECKPOINT = "checkpoint.json"
 LARGEST_FILE = 200_000_000  # bytes
@@ -35,12 +36,16 @@ class StoredBelief(msgspec.Struct, frozen=True):
 
 
 class Validation(msgspec.Struct, frozen=True, kw_only=True):
-    """One channel's errors on held-out rows, and the `noise` that the profile states for it."""
+    """One channel's errors on held-out rows, and the `noise` that the profile states for it, if it is a sensor."""
 
     rmse: float
     prior_rmse: float
-    noise: float
+    noise: float | None
     unit: str
+
+    @property
+    def far_over_noise(self) -> bool:
+        return self.noise is not None and self.rmse > FAR_OVER_NOISE * self.noise
 
 
 class Tolerance(msgspec.Struct, frozen=True, kw_only=True):

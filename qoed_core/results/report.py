@@ -15,8 +15,9 @@ from qoed_core.logs.log import SHORTEST_GAP
 from qoed_core.results import wording
 from qoed_core.results.charts import Chart, IntervalBar, interval_bar, line_chart
 from qoed_core.results.estimate import Estimate, ParameterEstimate
+from qoed_core.results.plan_view import plan_view
 from qoed_core.results.summary import IDENTIFIED_SHARE
-from qoed_core.results.warnings import FAR_OVER_NOISE
+from qoed_core.results.time_shares import time_shares
 from qoed_core.runs.outcome import Outcome
 
 _MOST_POINTS = 400
@@ -53,6 +54,8 @@ def render_report(estimate: Estimate, outcome: Outcome, held_out: tuple[Comparis
         verdict=wording.verdict(estimate),
         rows=rows,
         uncertainty=_uncertainty(outcome, rows),
+        route=plan_view(outcome) if outcome.goal else None,
+        shares=_time_shares(outcome) if outcome.goal else {},
         predictions=_predictions(estimate, outcome, *held_out) if held_out and estimate.validation else {},
     )
 
@@ -61,7 +64,7 @@ def _headline(estimate: Estimate) -> tuple[str, str]:
     if not estimate.validation:
         return "poor", "This estimate has not been checked"
     fitted, prior = wording.noise_multiples(estimate)
-    if any(each.rmse > FAR_OVER_NOISE * each.noise for each in estimate.validation.values()):
+    if any(each.far_over_noise for each in estimate.validation.values()):
         return "poor", "The model misses data that it had not seen by far more than the noise"
     if fitted >= prior:
         return "fair", "The fit predicts unseen data no better than the prior"
@@ -94,18 +97,23 @@ def _uncertainty(outcome: Outcome, rows: list[_Row]) -> Chart | None:
     return line_chart(time, lines, (900, 280), shares=True)
 
 
+def _time_shares(outcome: Outcome) -> dict[str, float]:
+    history = [each for each in outcome.history if math.isfinite(each.last_sample)]
+    times = np.array([outcome.extent.start, *(each.last_sample for each in history)])
+    shares = time_shares(outcome.robot.space, times, np.array([outcome.prior.std, *(each.std for each in history)]))
+    return dict(sorted(shares.items(), key=lambda item: -item[1])) if any(shares.values()) else {}
+
+
 def _predictions(estimate: Estimate, outcome: Outcome, fitted: Comparison, prior: Comparison) -> dict[str, Chart]:
-    thinned = slice(None, None, math.ceil(len(fitted.time) / _MOST_POINTS))
-    time = fitted.time[thinned] - outcome.extent.start
-    steps = np.diff(time)
-    gaps = np.flatnonzero(steps > max(SHORTEST_GAP, 5 * np.median(steps) if len(steps) else 0)) + 1
     series = {"measured": fitted.measured, "prior": prior.predicted, "fit": fitted.predicted}
-    return {
-        channel.name: line_chart(
-            np.insert(time, gaps, time[gaps]),
-            {label: np.insert(values[index, thinned], gaps, np.nan) for label, values in series.items()},
-            (440, 170),
-        )
-        for index, channel in enumerate(outcome.robot.dynamics.channels)
-        if channel.name in estimate.validation
-    }
+    charts = {}
+    for index, channel in enumerate(outcome.robot.dynamics.channels):
+        if channel.name in estimate.validation:
+            sampled = np.flatnonzero(np.isfinite(fitted.measured[index]))
+            shown = sampled[:: math.ceil(len(sampled) / _MOST_POINTS)]
+            time = fitted.time[shown] - outcome.extent.start
+            steps = np.diff(time)
+            gaps = np.flatnonzero(steps > max(SHORTEST_GAP, 5 * np.median(steps) if len(steps) else 0)) + 1
+            lines = {label: np.insert(values[index, shown], gaps, np.nan) for label, values in series.items()}
+            charts[channel.name] = line_chart(np.insert(time, gaps, time[gaps]), lines, (440, 170))
+    return charts

@@ -79,6 +79,7 @@ def write_results(
     used = msgspec.to_builtins({**settings, "profile": outcome.robot.profile}, enc_hook=str)
     files = {
         "model.xml": model_xml.encode(),
+        **{name: text.encode() for name, text in outcome.robot.exports(outcome.belief).items()},
         "settings.yaml": yaml.safe_dump(used, sort_keys=False, default_flow_style=None, encoding="utf-8"),
         REPORT: render_report(estimate, outcome, held_out).encode(errors="replace"),
         FILE_NAME: encode(estimate),

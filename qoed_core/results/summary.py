@@ -10,7 +10,7 @@ from msgspec import structs
 
 from qoed_core.dynamics.interface import Comparison
 from qoed_core.estimation.belief import Z95
-from qoed_core.estimation.validation import rmse
+from qoed_core.estimation.validation import further_rmse, rmse
 from qoed_core.exploration.stop import resolve_tolerances
 from qoed_core.information import critical_set, select_critical
 from qoed_core.results.estimate import (
@@ -81,9 +81,12 @@ def _parameters(outcome: Outcome) -> dict[str, ParameterEstimate]:
 
 def _validation(outcome: Outcome, fitted: Comparison, prior: Comparison) -> dict[str, Validation]:
     errors = np.transpose([rmse(fitted), rmse(prior), outcome.robot.noise_std]).tolist()
+    scores = dict(zip(outcome.robot.dynamics.channels, errors, strict=True))
+    prior_misses = further_rmse(prior)
+    scores |= {channel: (miss, prior_misses[channel], None) for channel, miss in further_rmse(fitted).items()}
     return {
         channel.name: Validation(rmse=after, prior_rmse=before, noise=noise, unit=channel.unit)
-        for channel, (after, before, noise) in zip(outcome.robot.dynamics.channels, errors, strict=True)
+        for channel, (after, before, noise) in scores.items()
         if np.isfinite([after, before]).all()
     }
 

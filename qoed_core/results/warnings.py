@@ -9,7 +9,6 @@ from qoed_core.results.wording import listed, noise_multiples
 from qoed_core.runs.outcome import Outcome
 
 FAR_FROM_PRIOR = 4.0  # prior spreads
-FAR_OVER_NOISE = 3.0  # times the stated noise
 _AT_BOUND = 0.01  # posterior spreads
 
 
@@ -53,7 +52,7 @@ def _about_validation(estimate: Estimate) -> Iterator[str]:
     poor = [
         f"{name} ({each.rmse:.3g} against {each.noise:.3g} {each.unit})"
         for name, each in estimate.validation.items()
-        if each.rmse > FAR_OVER_NOISE * each.noise
+        if each.far_over_noise
     ]
     if poor:
         yield (
@@ -67,5 +66,5 @@ def _about_validation(estimate: Estimate) -> Iterator[str]:
 
 def _about_rows(outcome: Outcome) -> Iterator[str]:
     extent = outcome.extent
-    if extent.incomplete:
+    if 0 < extent.incomplete < extent.rows:  # Where each sensor has rows of its own, none is complete.
         yield f"{extent.incomplete} of {extent.rows} rows lack a needed signal, so they were dropped or used in part."

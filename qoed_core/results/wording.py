@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from qoed_core.results.estimate import Estimate
+from qoed_core.results.estimate import Estimate, Validation
 
 _MOST_LISTED = 6
 
@@ -27,27 +27,24 @@ def payload_first(estimate: Estimate) -> list[str]:
 
 def noise_multiples(estimate: Estimate) -> tuple[float, float]:
     """The held-out errors of the fit and of the prior, pooled over all channels in multiples of the stated noise."""
-    scores = estimate.validation.values()
-    return _rms([each.rmse / each.noise for each in scores]), _rms([each.prior_rmse / each.noise for each in scores])
-
-
-def pooled_errors(estimate: Estimate) -> dict[str, tuple[float, float]]:
-    """For each unit, the held-out errors of the fit and of the prior, pooled over its channels."""
-    scores = estimate.validation.values()
-    by_unit = {unit: [each for each in scores if each.unit == unit] for unit in (each.unit for each in scores)}
-    return {
-        unit: (_rms([each.rmse for each in group]), _rms([each.prior_rmse for each in group]))
-        for unit, group in by_unit.items()
-    }
+    scores = [(each, each.noise) for each in estimate.validation.values() if each.noise]
+    return _rms([each.rmse / noise for each, noise in scores]), _rms(
+        [each.prior_rmse / noise for each, noise in scores]
+    )
 
 
 def verdict(estimate: Estimate) -> str:
+    """The held-out errors of the fit and of the prior, pooled over the channels of each quantity."""
     if not estimate.validation:
         return "No data were held out."
-    errors = [
-        f"{fitted:.3g} {unit}, against the prior's {prior:.3g} {unit}"
-        for unit, (fitted, prior) in pooled_errors(estimate).items()
-    ]
+    groups: dict[str, list[Validation]] = {}
+    for name, score in estimate.validation.items():
+        groups.setdefault(name.rpartition("/")[2].replace("_", " "), []).append(score)
+    errors = []
+    for quantity, scores in groups.items():
+        fitted, prior = _rms([each.rmse for each in scores]), _rms([each.prior_rmse for each in scores])
+        label, unit = f"{quantity} " if len(groups) > 1 else "", "" if scores[0].unit == "1" else f" {scores[0].unit}"
+        errors.append(f"{label}{fitted:.3g}{unit}, against the prior's {prior:.3g}{unit}")
     return f"Held-out error: {'; '.join(errors)}."
 
 

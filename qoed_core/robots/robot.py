@@ -17,6 +17,7 @@ from qoed_core.estimation.estimator import Estimator
 from qoed_core.estimation.validation import ModelKeeper
 from qoed_core.exploration.planner import Planner
 from qoed_core.exploration.policy import Goal, Policy
+from qoed_core.logs.log import Log
 from qoed_core.parameters.space import ParameterSpace
 from qoed_core.robots.profile import Profile
 from qoed_core.simulation.simulator import Simulator
@@ -68,6 +69,10 @@ class Robot(ABC):
         if scene is not None and scene not in self.scenes:
             raise UnknownName(f"scene for {self.profile.name}", scene, self.scenes)
         return self._simulator(seed, scene or self.scenes[0])
+
+    def path(self, log: Log) -> Array | None:
+        """For a robot that travels: rows of time, x and y, as its sensors place it."""
+        return None
 
     def exports(self, belief: Belief) -> dict[str, str]:
         """Further files for the run folder, by name: the estimate in the form that the robot's own software takes."""

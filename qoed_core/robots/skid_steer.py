@@ -16,6 +16,7 @@ from qoed_core.estimation.belief import Belief
 from qoed_core.exploration.base_library import TwistModel
 from qoed_core.exploration.base_limits import BaseLimits
 from qoed_core.exploration.base_planner import BasePlanner
+from qoed_core.logs.log import Log
 from qoed_core.parameters.space import ParameterSpace
 from qoed_core.robots.robot import Robot
 from qoed_core.robots.skid_steer_accuracy import model_errors
@@ -58,6 +59,10 @@ class SkidSteer(Robot):
             return super().noise_std
         wheel, current = 0.015 / self.profile.wheel_radius, 0.25 * self.profile.mass / self.profile.voltage
         return np.array([wheel, wheel, 0.08, 0.04, 0.04, current, current, 0.015, 0.015])[self.dynamics.rows]
+
+    def path(self, log: Log) -> Array:
+        path = self.limits().pose.observe(log)
+        return np.array([path.time, path.position.real, path.position.imag])
 
     def exports(self, belief: Belief) -> dict[str, str]:
         return {"diff_drive_controller.yaml": controller_yaml(self.profile, self.dynamics, belief)}

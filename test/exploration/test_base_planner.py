@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 from qoed_core.errors import QoedError
-from qoed_core.exploration.base_attention import time_shares
 from qoed_core.exploration.base_library import LEG, Library, TwistModel, draw_targets
 from qoed_core.exploration.base_motion import ramp, ramp_rates, twists_at
 from qoed_core.exploration.planner import expected_information
 from qoed_core.exploration.policy import Goal
 from qoed_core.parameters.space import Parameter, ParameterSpace
+from qoed_core.results.time_shares import time_shares
 from qoed_core.robots.loading import load_robot
 from qoed_core.runs.explore import explore
 

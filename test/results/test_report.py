@@ -10,8 +10,12 @@ import pytest
 from selenium import webdriver
 from selenium.webdriver.common.by import By
 
+from qoed_core.estimation.belief import Change
+from qoed_core.exploration.policy import Goal
 from qoed_core.results.estimate import read_estimate
 from qoed_core.results.run_folder import write_results
+from qoed_core.robots.loading import load_robot
+from qoed_core.runs.explore import explore
 
 FLAGS = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update"
 
@@ -72,3 +76,19 @@ def test_users_text_stays_text(browser, outcome, tmp_path):
     assert text(browser, "h1") == name
     assert f"Fitted to {name}." in text(browser, "header")
     assert not browser.find_elements(By.ID, "made")
+
+
+def test_a_wheeled_robots_report_shows_its_path_its_change_and_its_time(browser, tmp_path):
+    robot, goal = load_robot("jackal"), Goal(seconds=5, waypoints=((2.0, 1.0),))
+    outcome = explore(robot, robot.simulator(seed=0), goal)
+    change = Change(2.0, 3.0, "<left> motor", ("left_motor.torque_constant",))
+    estimate = write_results(replace(outcome, belief=replace(outcome.belief, changes=(change,))), tmp_path, {})
+    browser.get((tmp_path / "report.html").as_uri())
+    assert "<left> motor 2.0 s 3.0 s left_motor.torque_constant" in text(browser, "#changes")
+    assert browser.find_element(By.CSS_SELECTOR, "#path path").size["width"] > 50
+    marks = [mark.text for mark in browser.find_elements(By.CSS_SELECTOR, "#path .mark")]
+    assert marks == ["start", "waypoint 1", "<left> motor"]
+    shares = [float(cell.text.rstrip("%")) for cell in browser.find_elements(By.CSS_SELECTOR, "#shares .n")]
+    assert sum(shares) == pytest.approx(100, abs=5)
+    assert not any("rows lack" in warning for warning in estimate.warnings)
+    assert "wheel_separation_multiplier" in (tmp_path / "diff_drive_controller.yaml").read_text()
