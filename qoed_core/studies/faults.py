@@ -130,7 +130,7 @@ def _unseen_error(outcome: Outcome, since: float) -> float:
 
 def _runs(rows: pd.DataFrame) -> Iterator[tuple[str, str, pd.DataFrame]]:
     """For each scene and set of sensors: a row a seed, and a column a metric."""
-    for (scene, setting), own in rows.fillna({"setting": ""}).groupby(["scene", "setting"]):
+    for (scene, setting), own in rows.groupby(["scene", "setting"]):
         runs = own.pivot_table("value", ["seed", "robot_seconds"], "metric").reset_index()
         yield str(scene), str(setting or "all"), runs
 

@@ -96,8 +96,9 @@ def _path(kept: Path, trial: Trial) -> Path:
 
 
 def _read(kept: Path, trials: Sequence[Trial]) -> pd.DataFrame:
-    text = dict.fromkeys(("scene", "setting", "metric"), str)
-    return pd.concat([pd.read_csv(_path(kept, trial), converters=text) for trial in trials], ignore_index=True)
+    rows = pd.concat([pd.read_csv(_path(kept, trial)) for trial in trials], ignore_index=True)
+    # An empty name must not become NaN, or grouping would drop its rows in silence.
+    return rows.assign(**{name: rows[name].fillna("").astype(str) for name in ("scene", "setting", "metric")})
 
 
 def _failures(rows: pd.DataFrame) -> list[str]:

@@ -34,6 +34,7 @@ def test_calibration_reports_coverage_by_kind_for_both_estimators(tmp_path):
     assert list(coverage.setting) == ["", "links-known", "cem"]
     assert (coverage.value > 0.7).all()
     assert "| payload mass |" in table
+    assert all(f"panda, {setting}, 1 seeds" in table for setting in ("defaults", "links-known", "cem"))
 
 
 def test_a_folder_with_other_files_is_left_alone(tmp_path):
