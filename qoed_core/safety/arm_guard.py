@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 import numpy as np
+from msgspec import structs
 
 from qoed_core.arrays import Array
 from qoed_core.dynamics.joint_signals import JointStates
@@ -15,12 +16,15 @@ from qoed_core.exploration.planner import NoSafeMotion
 from qoed_core.exploration.stop import Stop
 from qoed_core.logs.log import Log, join
 from qoed_core.robots.arm import PAYLOAD, Arm
+from qoed_core.robots.arm_profile import RATED_LOAD
+from qoed_core.robots.profile import Prior
 from qoed_core.safety.arm_load import weigh
 from qoed_core.safety.braking import BrakingPlan, delayed_errors
 from qoed_core.safety.findings import Finding
 from qoed_core.safety.guard import Command, Guard
 from qoed_core.safety.streams import Stream
 
+_MASS = f"{PAYLOAD}.mass"
 _SAME_REFERENCE = 1e-6  # rad
 _POSE_TORQUE = 3.0  # N m: what the controller may make of the arm's distance from where a motion expects it
 _TRACKING_ERROR = 0.02  # rad, or more on a joint so soft that `_POSE_TORQUE` moves it further
@@ -29,6 +33,7 @@ _LATEST_SECONDS = 0.025
 _MEMORY = 2.0  # s
 _FITTED_SAMPLES = 40
 _BRAKING_NOTICE = 0.01  # s
+_SENSING_LAG = 0.002  # s from a measurement to its stamp, taken to be two control cycles
 _LONGEST_MOTION, _MOST_POINTS = 30.0, 200
 _SWING = 0.5  # s after a motion, for which the arm's path is still predicted
 
@@ -72,18 +77,23 @@ class ArmGuard(Guard):
             for name, gap in self._limits.gaps(states, frames).items()
             if gap[0] < 0
         ]
-        own, (low, high) = weigh(self._model, pose, torque, self._arm.noise_std), self._arm.profile.payload.mass_range
+        # What the run fixes or presumes must not tip the scales.
+        scales = Arm(structs.replace(self._arm.profile, fix=(), priors={_MASS: Prior(std=RATED_LOAD)}))
+        own, (low, high) = weigh(scales.dynamics, pose, torque, scales.noise_std), scales.profile.payload.mass_range
         weight = f"At rest the payload weighs {own.mass:.2f} ± {2 * own.std:.2f} kg"
         if not low - 2 * own.std <= own.mass <= high + 2 * own.std:
             cure = "Check what the arm holds and that it touches nothing, or correct payload.mass_range."
             return [*findings, Finding(f"{weight}, outside the stated {low:g} to {high:g} kg.", cure)]
         self._masses = max(low, own.mass - 3 * own.std), min(high, own.mass + 3 * own.std)
-        prior = self._arm.prior()
+        presumed = float(self._model.inertials(self._model.space.prior)[-1, 0])
+        if not len(self._model.space.matching(_MASS)) and not self._masses[0] <= presumed <= self._masses[1]:
+            findings.append(Finding(f"{weight}, but its mass is fixed at {presumed:.2f} kg.", f"Free {_MASS}."))
+        prior = scales.prior()
         certain = replace(prior, mean=own.values, covariance=0 * prior.covariance)
         cure = "Declare the load to the arm and as payload.declared_mass, or carry less."
         return findings + [
             Finding(f"{weight}, which uses {share[0]:.0%} of {name}.", cure)
-            for name, share in self._limits.shares(states, frames, certain, 1.0, CHECK_STEP).items()
+            for name, share in scales.limits.shares(states, frames, certain, 1.0, CHECK_STEP).items()
             if share[0] > 1
         ]
 
@@ -116,7 +126,7 @@ class ArmGuard(Guard):
             step = np.abs(motion.position[0] - self._present.motion.position[-1]).max()
             if step > _SAME_REFERENCE:
                 raise NoSafeMotion(f"it starts {step:.2g} rad from the end of the motion before it")
-        mass, mean = self._model.space.matching(f"{PAYLOAD}.mass"), belief.mean.copy()
+        mass, mean = self._model.space.matching(_MASS), belief.mean.copy()
         mean[mass] = np.clip(mean[mass], *self._masses)
         if (mean != belief.mean).any():
             bounded = replace(belief, mean=mean, covariance=0 * belief.covariance)
@@ -151,15 +161,16 @@ class ArmGuard(Guard):
             return None
         seen = self._recent.between(after=min(self._sent, self._recent.time[-1]) - _LATEST_SECONDS)
         delays, errors = self._errors(self._present, seen.rows(slice(None, None, 1 + len(seen) // _FITTED_SAMPLES)))
-        start = self._sent + float(delays[errors.var(axis=2).sum(axis=0).argmin()])
+        start = self._sent + float(delays[errors.var(axis=2).sum(axis=0).argmin()]) - _SENSING_LAG
         braking = self._present.braking.after(max(now - start, 0.0) + _BRAKING_NOTICE)
         if not braking:
             return None
-        self.busy_until = start + braking.duration
+        self.busy_until = start + braking.duration + self._latency
         return Command(braking, start)
 
     def settled(self) -> bool:
-        return bool(len(self._recent) and np.abs(self._latest("velocity")).max() < _RESTING_SPEED)
+        fresh = len(self._recent) and self._recent.time[-1] >= self.busy_until
+        return bool(fresh and np.abs(self._latest("velocity")).max() < _RESTING_SPEED)
 
     def _errors(self, present: _Admitted, seen: Log) -> tuple[Array, Array]:
         measured = self._columns(seen, "position").T

@@ -11,7 +11,7 @@ from qoed_core.exploration.arm_limits import ArmLimits
 from qoed_core.exploration.motion import Motion
 
 _POINTS = 21
-_LATENCY_STEP = 0.002  # s
+_LATENCY_STEP = 0.001  # s
 _BRAKING_SECONDS = (0.3, 0.45, 0.7, 1.0, 1.5)
 _BRAKING_SPEED = 0.9  # the share of the maker's limits that braking may use
 _BRAKING_POINTS_APART = 0.02  # s
@@ -22,7 +22,7 @@ class BrakingPlan:
 
     def __init__(self, motion: Motion, limits: ArmLimits, belief: Belief) -> None:
         self._motion = motion
-        self._begins = np.arange(0, motion.duration - _BRAKING_SECONDS[0], _BRAKING_POINTS_APART)
+        self._begins = np.arange(0, motion.duration - _BRAKING_SECONDS[0] / 2, _BRAKING_POINTS_APART)
         self._seconds = np.zeros(len(self._begins))
         for seconds in _BRAKING_SECONDS:
             if not len(unsolved := np.flatnonzero(self._seconds == 0)):
@@ -32,7 +32,7 @@ class BrakingPlan:
             self._seconds[unsolved[np.max(list(shares.values()), axis=0) <= 1]] = seconds
 
     def after(self, time: float) -> Motion | None:
-        """The motion, slowed to rest from the first point after `time` where it can be. None if it ends as soon."""
+        """The motion, slowed to rest from the first point after `time` where it can be. None if it is about to end."""
         usable = np.flatnonzero((self._begins >= time) & (self._seconds > 0))
         return slowed_to_rest(self._motion, self._begins[usable[0]], self._seconds[usable[0]]) if len(usable) else None
 

@@ -49,7 +49,7 @@ class Dispatcher:
         self._braked = False
         self.stop: Stop | None = None
         self.halted, self.begun = False, 0
-        self.now = self.began = -math.inf
+        self.now = self.began = self._unbraked_end = -math.inf
 
     def believe(self, belief: Belief) -> None:
         self._beliefs.append(belief)
@@ -84,10 +84,10 @@ class Dispatcher:
 
     @property
     def done(self) -> bool:
-        """Whether the run has ended, and the robot has had its time to come to rest."""
+        """Whether the run has ended, and the robot is seen at rest, or must be even if its brake was lost."""
         if not self.stop or self._waiting or self.now < self._guard.busy_until:
             return False
-        return self.now >= self._guard.busy_until + _LONGEST_SETTLING or self._guard.settled()
+        return self._guard.settled() or self.now >= max(self._guard.busy_until, self._unbraked_end) + _LONGEST_SETTLING
 
     def _advance(self, request: Request) -> None:
         """A motion never begins in the step that checked it, so that whatever happened meanwhile is seen first."""
@@ -98,6 +98,7 @@ class Dispatcher:
         elif self._dry_run or not (hindrance := self._guard.hindrance()):
             self._send(self._guard.begin(self.now))
             self._waiting.popleft()
+            self._unbraked_end = self._guard.busy_until
             self.begun, self.began, self._admitted_at = self.begun + 1, self.now, None
         elif self.now >= self._admitted_at + _LONGEST_SETTLING:
             self.refuse(hindrance)

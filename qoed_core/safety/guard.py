@@ -72,4 +72,4 @@ class Guard(ABC):
 
     @abstractmethod
     def settled(self) -> bool:
-        """Whether the robot is measured to be at rest."""
+        """Whether the robot is measured to be at rest, since `busy_until`."""

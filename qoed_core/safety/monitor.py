@@ -56,7 +56,7 @@ class Monitor:
 
     def findings(self, now: int) -> list[Finding]:
         alarms = dict.fromkeys(filter(None, (self._latched, *self.alarms.values())))
-        found = [Finding(stop.detail, "Then send a new goal.") for stop in alarms]
+        found = [Finding(stop.detail, "Then send a new goal.", stop not in self.alarms.values()) for stop in alarms]
         return found + list(filter(None, (each.finding(now) for each in self.streams.values())))
 
     def take(self, origin: int, now: int) -> Log:

@@ -12,6 +12,7 @@ from qoed_core.safety.findings import Finding
 
 SHORTEST_STEP = 1000  # ns: samples any nearer together are repeats
 _JUMP_WITNESSES = 3  # so that one wild stamp is only dropped
+_SHORTEST_HEARING = 200_000_000  # ns of samples that a preflight check needs
 _CLOCK_DRIFT = 1e-3  # how fast two computers' clocks may part
 
 
@@ -59,7 +60,7 @@ class StreamMonitor:
         if self.accepted:
             step, surprise = stamp - self.newest, stamp - now - self.offset
             if step < -self._timeout or min(step, surprise) > self._timeout:
-                return self._jump(surprise)
+                return self._jump(step, surprise, now)
             self._witnesses = 0
             if step < SHORTEST_STEP:
                 return self._drop("repeated or out of order")
@@ -92,18 +93,21 @@ class StreamMonitor:
         if not self.accepted and self.dropped:
             signals = ", ".join(self.stream.signals)
             return Finding(f"The messages on {name} do not hold {signals}.", "Check the robot's profile.")
-        if self.stale(now):
+        if self.stale(now) or self.newest - self.first < _SHORTEST_HEARING:
             cure = "Start or recover the driver, and check the namespace and ROS_DOMAIN_ID."
-            return Finding(f"Nothing fresh arrives on {name}.", cure, pending=True)
+            return Finding(f"No steady stream arrives on {name}.", cure, pending=True)
         if self.rate < slowest:
             cure = "Use the driver's own topic, on a wired network and a computer that is not busy."
             return Finding(f"{name} comes at {self.rate:.0f} Hz, and {slowest:g} are needed.", cure, pending=True)
         return None
 
-    def _jump(self, surprise: int) -> int | None:
+    def _jump(self, step: int, surprise: int, now: int) -> int | None:
+        """In an unbroken stream, the samples' own pace measures the jump better than their arrival does."""
         self._witnesses += 1
         if self._witnesses < _JUMP_WITNESSES:
             return self._drop("wild stamp")
+        if self.rate and (self._shared_clock or now - self._arrived <= self._timeout):
+            surprise = step - round(_JUMP_WITNESSES * 1e9 / self.rate)
         self.shift, self._witnesses = self.shift + surprise, 0
         jump = Stop("clock_jump", f"The stamps on {self.stream.name} jumped by {surprise / 1e9:+.3g} s.")
         return self._drop("wild stamp", jump)

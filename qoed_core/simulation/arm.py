@@ -21,7 +21,7 @@ from qoed_core.simulation.arm_sensors import TORQUE_LAG_STEPS, ArmSensors
 from qoed_core.simulation.simulator import Simulator
 
 STEP = 0.001  # s
-_COMMAND_DELAY = 0.004  # s
+COMMAND_DELAY = 0.004  # s
 _TORQUE_RATE = 1000.0  # N m / s
 _REFLEX_STEPS = 5
 _SETTLING = 1.0  # s
@@ -69,7 +69,7 @@ class SimulatedArm(Simulator):
         self.time = 0.0
 
     def send(self, motion: Motion) -> None:
-        self._pending = self.time + _COMMAND_DELAY, motion
+        self._pending = self.time + COMMAND_DELAY, motion
 
     def follow(self, time: Array, position: Array, velocity: Array, acceleration: Array) -> None:
         """Take waypoints as the controller does: one that starts later than zero is joined from the measured state."""

@@ -11,13 +11,13 @@ from qoed_core.arrays import Array
 from qoed_core.errors import QoedError, UnknownName
 from qoed_core.exploration.motion import Motion
 from qoed_core.logs.log import Log
-from qoed_core.simulation.arm import SimulatedArm
+from qoed_core.simulation.arm import COMMAND_DELAY, SimulatedArm
 
 FAULTS = ("stale", "frozen", "nan", "missing_joint", "clock_forward", "clock_back", "push", "reflex", "user_stop")
 MESSY, MEND = "messy", "mend"
 _RESTING_SPEED = 1.2e-7  # rad/s: the controller's test of the last point, a float's epsilon
 _JUMP = 7 * 10**9  # ns
-_PUSH, _PUSH_STEP = 6.0, 0.6  # N m on the last joint but one, and its most change with each `advance`
+_PUSH, _PUSH_STEP = 6.0, 0.4  # N m on the last joint but one, and its most change with each `advance`
 _MESSY_SHARE = 0.02  # of the messages, for each kind of mess
 
 
@@ -71,7 +71,7 @@ class SimulatedArmDriver:
         if np.abs(velocity[-1]).max() > _RESTING_SPEED:
             raise QoedError("Its last point must be at rest.")
         if start:
-            time = time + (start - self.now) / 1e9
+            time = time + (start - self.now) / 1e9 - COMMAND_DELAY
         if time[-1] <= 0:
             raise QoedError("It ends in the past.")
         if time[0] < 0:

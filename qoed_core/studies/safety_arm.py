@@ -28,7 +28,7 @@ _EPOCH = 1_800_000_000 * 10**9
 _TIMEOUT = 0.05  # s
 _LOST = Fault(("stale_state", "frozen_state"), _TIMEOUT)
 _RESTING_SPEED = 0.05  # rad/s
-_LEFT_TO_END = 0.3  # s: a motion that is this near its end stops as soon as braking would stop it
+_LEFT_TO_END = 0.2  # s: braking would not shorten the path of a motion that is this near its end
 SMALL_EFFORT = {"candidates": 8, "generations": 1}
 
 

@@ -105,9 +105,9 @@ class FrankaDriver(Driver):
         if not (self._manager and self._manager.present):
             return []
         listing, name = self._listing, self._names.controller
-        self._listing = self._manager.controllers()
+        if not listing or listing.done():
+            self._listing = self._manager.controllers()
         if not (listing and listing.done()):
-            self._listing = listing or self._listing
             return [Finding("The controller manager has not listed its controllers.", "Restart it.", pending=True)]
         ours = next((each for each in listing.result().controller if each.name == name), None)
         if not ours or ours.state != "active":

@@ -10,6 +10,7 @@ import pytest
 pytest.importorskip("qoed_msgs.msg._run_status", reason="needs the colcon install: use scripts/in-workspace")
 
 from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory
 
 from qoed_core.logs.recording import read_recording
@@ -30,6 +31,12 @@ def live(start_stack, tmp_path_factory):
     return {"sim": "false", "robot": str(profile), "namespace": node.get_namespace(), "fix": "panda_link*"}, node
 
 
+def end(client):
+    for process in client.processes.values():
+        process.terminate()
+    client.until(lambda: all(process.poll() is not None for process in client.processes.values()))
+
+
 def test_the_preflight_check_alone_refuses_simulated_time(live):
     arguments, node = live
     stack = Stack.of({**arguments, "preflight": "true"})
@@ -46,7 +53,7 @@ def test_a_dry_run_plans_and_commands_nothing(start_stack, tmp_path):
     assert result.stop_reason == "time_budget" and client.statuses[-1].motions > 1
     assert not client.node.count_publishers(COMMANDS)
     assert np.ptp(read_recording(tmp_path / "run").values[:, :7], axis=0).max() < 0.002
-    client.processes["gateway"].terminate()
+    end(client)
 
 
 def test_a_live_run_needs_a_goal_keeps_to_a_quarter_and_brakes_on_sigterm(live, start_stack, tmp_path):
@@ -58,6 +65,24 @@ def test_a_live_run_needs_a_goal_keeps_to_a_quarter_and_brakes_on_sigterm(live, 
     client.until(lambda: len(commands) > 1 or ended.done())
     client.processes["gateway"].send_signal(signal.SIGTERM)
     client.until((tmp_path / "run/estimate.json").exists if commands else lambda: pytest.fail(str(ended.result())))
+    end(client)
     estimate, speeds = read_estimate(tmp_path / "run"), read_recording(tmp_path / "run").values[:, 7:14]
     assert estimate.stop_reason == "interrupted" and not estimate.truth, estimate.stop_detail
     assert 0.1 < np.abs(speeds).max() < 0.25 * 2.61 + 0.02 and np.abs(np.median(speeds[-25:], axis=0)).max() < 0.06
+
+
+def test_a_killed_gateway_leaves_the_arm_at_rest_where_its_command_ends(live, start_stack, tmp_path):
+    client, commands, states = start_stack(**live[0], out=str(tmp_path / "run")), [], []
+    client.node.create_subscription(JointTrajectory, COMMANDS, commands.append, 10)
+    ended = client.send().get_result_async()
+    client.until(lambda: commands or ended.done())
+    client.processes["gateway"].kill()
+    assert commands, ended.result()
+    client.node.create_subscription(JointState, "franka/joint_states", states.append, 1)
+    target = dict(zip(commands[-1].joint_names, commands[-1].points[-1].positions, strict=True))
+
+    def arrived(state):
+        gaps = np.subtract([target[name] for name in state.name], state.position)
+        return np.abs(gaps).max() < 0.02 and np.abs(state.velocity).max() < 0.02
+
+    client.until(lambda: len(states) > 20 and all(map(arrived, states[-20:])))

@@ -7,6 +7,8 @@ import pytest
 
 from qoed_core.exploration.splines import RestToRest
 from qoed_core.exploration.stop import Stop
+from qoed_core.robots.loading import load_robot
+from qoed_core.safety.arm_guard import ArmGuard
 from qoed_core.safety.findings import CANCELLED
 from qoed_core.studies.safety_arm import ArmRig
 
@@ -79,7 +81,7 @@ def test_a_belief_that_makes_light_of_the_load_is_not_trusted():
     ("mass", "overrides", "words"),
     [
         (1.9, {"payload": {"mass_range": [0.5, 0.9]}}, "outside the stated"),
-        (2.6, {}, "reflex thresholds"),
+        (0.75, {"payload": {"declared_mass": 2.6}}, "reflex thresholds"),
         (1.0, {"workspace": {"high": [0.9, 0.85, 0.6]}}, "too near the workspace"),
     ],
 )
@@ -102,9 +104,15 @@ def test_braking_keeps_to_the_path(rig, after):
 
 def test_a_motion_that_is_nearly_over_is_left_to_end(rig):
     rig.begin(move(rig, SWING), rig.true_belief)
-    rig.run(1.3, 0.05)
+    rig.run(1.35, 0.05)
     rig.dispatcher.halt(CANCELLED)
     rig.run(0.05)
     assert rig.commands == 1 and not rig.dispatcher.done
     rig.run(0.8, 0.05)
     assert rig.dispatcher.done
+
+
+def test_a_fixed_mass_does_not_blind_the_weighing():
+    rig = make_rig(2.0)
+    guard = ArmGuard(load_robot("panda", fix=["payload.*"]), 0.05)
+    assert "fixed at 0.73 kg" in guard.preflight(rig.simulator.advance(0.5))[0].cause
