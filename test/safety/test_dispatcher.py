@@ -81,7 +81,7 @@ def test_a_belief_that_makes_light_of_the_load_is_not_trusted():
     ("mass", "overrides", "words"),
     [
         (1.9, {"payload": {"mass_range": [0.5, 0.9]}}, "outside the stated"),
-        (0.75, {"payload": {"declared_mass": 2.6}}, "reflex thresholds"),
+        (1.1, {"payload": {"declared_mass": 2.6}}, "reflex thresholds"),
         (1.0, {"workspace": {"high": [0.9, 0.85, 0.6]}}, "too near the workspace"),
     ],
 )
