@@ -39,11 +39,13 @@ def find_change(
 ) -> Change | None:
     """The best explanation of the form "these parameters jumped at that time", if its log Bayes factor is enough.
 
-    With G the whitened sensitivities of the jump, in prior spreads and zero before its onset, and e the fit's errors,
-    b = Gᵀ e and A = Gᵀ G − Gᵀ J Σ Jᵀ G give the factor ½ bᵀ (1 + A)⁻¹ b / s² − ½ log det (1 + A). Here s² ≥ 1 is the
-    mean square that the best jump leaves after its onset, so that a bumpy stretch is not taken for a change. An onset
-    at the first sample says that the anchor itself no longer holds, as when the payload was swapped since an earlier
-    run. Where several causes fit about as well, the change is `UNCLEAR`, and reopens them all.
+    With G the whitened sensitivities of the jump, in prior spreads and zero before its onset, and e the fit's errors, b
+    = Gᵀ e and A = Gᵀ G − Gᵀ J Σ Jᵀ G give the factor ½ bᵀ (1 + A)⁻¹ b / s² − ½ log det (1 + A). Causes are compared
+    with s² ≥ 1 as the mean square that the best jump leaves after its onset. Where several fit about as well, the
+    change is `UNCLEAR`, and reopens them all. Whether there is a change at all is judged with s in place of s²: a bumpy
+    stretch leaves a misfit, but a large fault, which the linearised jump explains only in part, leaves a far greater
+    one. An onset at the first sample says that the anchor itself no longer holds, as after a swap of payload between
+    runs.
 
     Args:
         causes: for each possible cause, globs of the parameters that it would change.
@@ -68,7 +70,7 @@ def find_change(
     factors = np.array([jump.factor(misfit) for jump in jumps])
     best = jumps[factors.argmax()]
     likely = [jump for jump, factor in zip(jumps, factors, strict=True) if factor > factors.max() - _CLEAR_LEAD]
-    if factors.max() <= threshold or max(np.abs(jump.size).max() for jump in likely) < smallest:
+    if best.factor(np.sqrt(misfit)) <= threshold or max(np.abs(jump.size).max() for jump in likely) < smallest:
         return None
     if len(likely) > 1 and now - best.onset < _PATIENCE:
         return None

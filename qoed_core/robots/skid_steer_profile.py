@@ -32,6 +32,7 @@ class DriveEstimation(EstimatorSettings):
     batch: float = 90.0
     period: float = 0.5
     causes: Mapping[str, Sequence[str]] = field(default_factory=CAUSES.copy)
+    change_threshold: float = 70.0
     smallest_change: float = 1.0
     largest_step: float = 1.0
     cem: CemSettings = field(default_factory=lambda: CemSettings(samples=64, elites=8, iterations=3))

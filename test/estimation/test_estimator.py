@@ -47,7 +47,7 @@ def record(truth, seed=0, count=600, memory=0.0, inputs=None):
 def estimator(method="auto", model=None, prior=None, **settings):
     model = model or Linear()
     prior = prior or Belief.prior(model.space, NoiseModel.from_std(np.array([0.1])))
-    return Estimator(model, prior, EstimatorSettings(causes={"drift": ["gain.b"]}, **settings), method)
+    return Estimator(model, prior, EstimatorSettings(**{"causes": {"drift": ["gain.b"]}, **settings}), method)
 
 
 def fit(log, *arguments, **settings):
@@ -112,6 +112,19 @@ def test_a_well_known_parameter_is_not_frozen():
     assert change.noticed <= 66
     assert belief.mean[1] == pytest.approx(-0.4, abs=3 * belief.std[1])
     assert belief.std[1] < 0.05
+
+
+def test_a_change_that_two_causes_explain_alike_is_called_unclear():
+    wave, truth = np.sin(np.arange(800) / 3), np.tile([0.5, 0.7, 0.0], (800, 1))
+    truth[500:, 0] = 1.5
+    log = record(truth, count=800, inputs=np.column_stack([wave, wave, 0 * wave]))
+    own = estimator(causes={"first": ["gain.a"], "second": ["gain.b"], "third": ["gain.c"]})
+    for until in np.arange(1, 41):
+        own.add(log.between(until=until))
+        belief = own.update()
+    (change,) = belief.changes
+    assert (change.cause, change.reopened) == ("changed, cause unclear", ("gain.a", "gain.b"))
+    assert belief.mean[:2].sum() == pytest.approx(2.2, abs=0.1)
 
 
 def test_an_earlier_belief_that_no_longer_holds_is_reopened():
