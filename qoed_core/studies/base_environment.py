@@ -31,7 +31,7 @@ class JackalEnvironment(Environment):
     """
 
     unit = "multiples of the stated noise"
-    checkpoints = (5.0, 10.0, 15.0, 20.0)
+    checkpoints = (3.0, 6.0, 9.0, 12.0)
     methods = (*OBJECTIVES, NO_BONUS)
 
     def __init__(self, scene: str) -> None:

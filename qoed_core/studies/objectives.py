@@ -49,19 +49,15 @@ class Objectives(Study):
         tables = []
         for robot, errors in _prediction_errors(rows):
             last, lines = errors.columns[-1], []
+            default = pd.DataFrame(errors.xs(OBJECTIVES[0]) if OBJECTIVES[0] in errors.index else [])
             for method in errors.index.unique("method"):
                 own = errors.xs(method)
-                means = [f"{own[seconds].mean():.4f} ± {_half_width(own[seconds]):.4f}" for seconds in errors.columns]
-                default = errors[last].get(OBJECTIVES[0], own[last] * np.nan)
-                logs = (default / own[last]).dropna().map(np.log)
-                low, ratio, high = np.exp(logs.mean() + _half_width(logs) * np.array([-1, 0, 1]))
-                lines.append([f"`{method}`", len(own), *means, f"{ratio:.2f} ({low:.2f}-{high:.2f})"])
-            header = [
-                "Method",
-                "Seeds",
-                *(f"{s:g} s" for s in errors.columns),
-                f"`{OBJECTIVES[0]}` over it, {last:g} s",
-            ]
+                means = [f"{own[seconds].mean():.3g} ± {_half_width(own[seconds]):.2g}" for seconds in errors.columns]
+                logs = (default / own).map(np.log)
+                ratios = ["", ""] if method == OBJECTIVES[0] else [_ratio(logs[last]), _ratio(logs.mean(axis=1))]
+                lines.append([f"`{method}`", len(own), *means, *ratios])
+            times = [f"{seconds:g} s" for seconds in errors.columns]
+            header = ["Method", "Seeds", *times, f"`{OBJECTIVES[0]}` ÷ it, at {times[-1]}", "The same, at all times"]
             caption = f"{robot}: prediction error in {ENVIRONMENTS[robot].unit}, with 95% confidence intervals"
             tables.append(f"{caption}\n\n{markdown(header, lines)}")
         return "\n".join(tables)
@@ -82,6 +78,12 @@ def _prediction_errors(rows: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]
     """For each robot: a row a method and seed, and a column a checkpoint."""
     for robot, own in rows[rows.metric == "prediction_rmse"].groupby("robot", sort=False):
         yield str(robot), own.pivot_table("value", ["method", "seed"], "robot_seconds", sort=False)
+
+
+def _ratio(logarithms: pd.Series) -> str:
+    """The geometric mean over seeds, each of which compares two methods on one robot, and its interval."""
+    low, ratio, high = np.exp(logarithms.mean() + _half_width(logarithms.dropna()) * np.array([-1, 0, 1]))
+    return f"{ratio:.2f} ({low:.2f}-{high:.2f})"
 
 
 def _half_width(values: pd.Series) -> float:
