@@ -11,7 +11,7 @@ from setuptools import find_namespace_packages, setup
 
 MANIFEST = ElementTree.parse("package.xml")
 NODES = ["gateway", "recorder", "parameter_estimator", "dynamics_updater", "exploration_policy"]
-BRIDGES = ["panda_sim"]
+BRIDGES = ["panda_sim", "jackal_sim"]
 
 
 def shared(pattern: str) -> list[tuple[str, list[str]]]:

@@ -24,7 +24,8 @@ from qoed_core.robots.arm_profile import RATED_LOAD
 from qoed_core.robots.loading import load_robot
 from qoed_core.safety.arm_load import load_beyond
 from qoed_ros.drivers.franka import command_topic
-from qoed_ros.drivers.franka_extras import ControllerManager, RobotState, optional, robot_state_type
+from qoed_ros.drivers.franka_extras import ControllerManager, RobotState, robot_state_type
+from qoed_ros.drivers.optional import optional
 from qoed_ros.inlets import Inlet
 
 _PATIENCE = 10.0  # s

@@ -4,21 +4,26 @@ from __future__ import annotations
 
 import array
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Duration, Time
+from geometry_msgs.msg import Point
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from qoed_core.arrays import Array
 from qoed_core.dynamics.noise import NoiseModel
 from qoed_core.errors import QoedError
 from qoed_core.estimation.belief import Belief, Change
+from qoed_core.exploration.base_settings import Waypoints
 from qoed_core.exploration.motion import Motion
 from qoed_core.exploration.policy import Goal
+from qoed_core.logs.scan import Scan
 from qoed_core.robots.robot import Robot
 from qoed_msgs import msg
 
 _BILLION = 10**9
+_SCAN_FIELDS = ("angle_min", "angle_increment", "range_min", "range_max")
 
 
 def packed(values: Array) -> array.array[float]:
@@ -97,7 +102,25 @@ def belief_of(message: msg.ParameterBelief, robot: Robot) -> Belief:
     )
     changes = tuple(Change(each.time, each.noticed, each.cause, tuple(each.reopened)) for each in message.changes)
     covariance = np.reshape(message.covariance, (count, count))
-    return Belief(np.array(message.mean), covariance, noise, message.last_sample, changes)
+    return Belief(np.array(message.mean), covariance, noise, message.last_sample, changes, np.array(message.std))
+
+
+def scan_fields(scan: Scan) -> dict[str, Any]:
+    """Those that a LaserScan shares with our own Scan message."""
+    ranges = array.array("f", scan.ranges.astype(np.float32).tobytes())
+    return {"ranges": ranges, **{name: float(getattr(scan, name)) for name in _SCAN_FIELDS}}
+
+
+def scan_of(message: Any, time: float) -> Scan:
+    return Scan(time, ranges=np.array(message.ranges, float), **{name: getattr(message, name) for name in _SCAN_FIELDS})
+
+
+def points(places: Waypoints) -> list[Point]:
+    return [Point(x=float(x), y=float(y)) for x, y in places]
+
+
+def places_of(message: Sequence[Point]) -> Waypoints:
+    return tuple((point.x, point.y) for point in message)
 
 
 def goal_of(message: msg.RunStatus, defaults: Goal) -> Goal:
@@ -107,6 +130,8 @@ def goal_of(message: msg.RunStatus, defaults: Goal) -> Goal:
         message.seconds or defaults.seconds,
         {each.parameter: each.half_width for each in message.tolerances} or defaults.tolerances,
         message.seed or defaults.seed,
+        places_of(message.waypoints) or defaults.waypoints,
+        message.watch or defaults.watch,
     )
 
 
@@ -117,5 +142,7 @@ def status_message(run_id: str, goal: Goal) -> msg.RunStatus:
         seconds=float(goal.seconds),
         tolerances=[msg.Tolerance(parameter=name, half_width=width) for name, width in goal.tolerances.items()],
         seed=goal.seed,
+        waypoints=points(goal.waypoints),
+        watch=goal.watch,
         last_sample=-np.inf,
     )

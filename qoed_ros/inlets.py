@@ -41,8 +41,12 @@ class Inlet:
         return wrong_types(self._node.get_publishers_info_by_topic(self.name), self.name, self._kind)
 
 
+def type_name(kind: Any) -> str:
+    return f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}"
+
+
 def wrong_types(endpoints: list[Any], topic: str, kind: Any) -> list[Finding]:
-    wanted = f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}"
+    wanted = type_name(kind)
     return [
         Finding(f"{topic} is a {found}, not a {wanted}.", "Correct the name, or source the driver's own workspace.")
         for found in {each.topic_type for each in endpoints} - {wanted}

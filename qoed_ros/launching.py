@@ -12,13 +12,14 @@ from qoed_core.errors import QoedError
 from qoed_ros.stack import ARGUMENTS, ESTIMATOR, EXIT_SECONDS, PACKAGE, Stack, confine
 
 
-def describe_launch() -> LaunchDescription:
+def describe_launch(robot: str) -> LaunchDescription:
+    """`robot` is the default."""
     arguments = [DeclareLaunchArgument(name, default_value="", description=text) for name, text in ARGUMENTS.items()]
-    return LaunchDescription([*arguments, OpaqueFunction(function=_start)])
+    return LaunchDescription([*arguments, OpaqueFunction(function=_start, args=[robot])])
 
 
-def _start(context: LaunchContext) -> list[Any]:
-    stack = Stack.of({name: context.launch_configurations[name] for name in ARGUMENTS})
+def _start(context: LaunchContext, robot: str) -> list[Any]:
+    stack = Stack.of({name: context.launch_configurations[name] for name in ARGUMENTS}, robot)
     if stack.settings.sim:
         confine()
     nodes = [

@@ -8,15 +8,19 @@ from typing import Annotated
 
 import msgspec
 from msgspec import Meta
+from msgspec.structs import replace
 
 from qoed_core.errors import QoedError, UnknownName
 from qoed_core.estimation.belief import Belief
 from qoed_core.estimation.methods import METHODS
+from qoed_core.exploration.base_route import Route
 from qoed_core.exploration.policy import Goal
 from qoed_core.exploration.stop import resolve_tolerances
 from qoed_core.results.run_folder import load_robot_with_prior, read_prior
 from qoed_core.robots.robot import Robot
+from qoed_core.robots.skid_steer import SkidSteer
 from qoed_core.safety.live import live_overrides
+from qoed_ros.drivers.optional import clearpath_type
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True):
@@ -36,6 +40,16 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     tolerances: Annotated[
         tuple[str, ...], Meta(description="Half-widths wanted, as payload.mass=0.01, unless the goal gives some.")
     ] = ()
+    waypoints: Annotated[
+        tuple[str, ...], Meta(max_length=100, description="Where a base drives, as 3 1,0 -2, unless the goal says.")
+    ] = ()
+    watch: Annotated[bool, Meta(description="Go on to the end of the budget, moving so that a fault would show.")] = (
+        False
+    )
+    scene: Annotated[str, Meta(description="Where a simulated robot is. Empty is the first that it has.")] = ""
+    unstamped: Annotated[
+        bool, Meta(description="A simulated base takes Twist, as on Humble, and not TwistStamped.")
+    ] = False
     seed: Annotated[
         int, Meta(ge=0, lt=2**32, description="Of the simulated robot and, unless the goal says, of the planner.")
     ] = 0
@@ -86,12 +100,17 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
                 tolerances[pattern.strip()] = float(half_width)
             except ValueError as error:
                 raise QoedError(f"Bad tolerance {text!r}. Give NAME=NUMBER, as payload.mass=0.01.") from error
-        return Goal(self.objective, self.seconds, tolerances, self.seed)
+        try:
+            waypoints = tuple((float(x), float(y)) for x, y in map(str.split, self.waypoints))
+        except ValueError as error:
+            raise QoedError("Bad waypoints. Give x and y with a space between them, as in '3 1,0 -2'.") from error
+        return Goal(self.objective, self.seconds, tolerances, self.seed, waypoints, self.watch)
 
     def load(self) -> tuple[Robot, Belief]:
         """The robot and its prior. Settings that no run could be made with are refused."""
-        if self.stand_in and not self.sim:
-            raise QoedError("stand_in:=true needs sim:=true.")
+        for name in ("stand_in", "scene", "unstamped"):
+            if getattr(self, name) and not self.sim:
+                raise QoedError(f"The parameter {name} needs sim:=true.")
         if self.load_controller and (self.sim or self.dry_run or self.preflight):
             raise QoedError("load_controller:=true puts a real arm under control. Drop sim, dry_run and preflight.")
         if self.estimator not in METHODS:
@@ -99,8 +118,21 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         earlier = Path(self.prior).expanduser() if self.prior else None
         overrides = None if self.sim else live_overrides(self.robot)
         robot = load_robot_with_prior(self.robot, earlier, fix=self.fix, overrides=overrides)
-        resolve_tolerances(robot.space, self.goal().tolerances)
+        if isinstance(robot, SkidSteer) and robot.profile.sensors.motor_feedback and not clearpath_type("Feedback"):
+            if not self.sim:
+                raise QoedError("Motor feedback needs clearpath_platform_msgs. Source it, or turn that sensor off.")
+            robot = SkidSteer(replace(robot.profile, sensors=replace(robot.profile.sensors, motor_feedback=False)))
+        check_goal(robot, self.goal())
         return robot, read_prior(earlier, robot) if earlier else robot.prior()
+
+
+def check_goal(robot: Robot, goal: Goal) -> None:
+    """Refuse tolerances and waypoints that this robot cannot be given."""
+    resolve_tolerances(robot.space, goal.tolerances)
+    if isinstance(robot, SkidSteer):
+        Route(robot.limits(), goal.waypoints)
+    elif goal.waypoints:
+        robot.planner(goal.seed).go_to(goal.waypoints)
 
 
 DESCRIPTIONS: dict[str, str] = {

@@ -21,9 +21,9 @@ from qoed_core.robots.robot import Robot
 from qoed_ros.settings import DESCRIPTIONS, Settings
 
 PACKAGE = "qoed"
-GATEWAY, RECORDER, ESTIMATOR = "gateway", "recorder", "parameter_estimator"
-WORKERS = (RECORDER, ESTIMATOR, "dynamics_updater", "exploration_policy")
-BRIDGES = {"arm": "panda_sim"}  # by the profile's kind
+GATEWAY, RECORDER, ESTIMATOR, POLICY = "gateway", "recorder", "parameter_estimator", "exploration_policy"
+WORKERS = (RECORDER, ESTIMATOR, "dynamics_updater", POLICY)
+BRIDGES = {"arm": "panda_sim", "skid-steer": "jackal_sim"}  # by the profile's kind
 EXIT_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 EXIT_SECONDS = 30  # that an interrupted stack may take to brake and write its results
 ARGUMENTS = {
@@ -54,14 +54,19 @@ class Stack:
     spawner: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, arguments: Mapping[str, str]) -> Stack:
+    def of(cls, arguments: Mapping[str, str], default_robot: str = Settings().robot) -> Stack:
         """From any of `ARGUMENTS`. Whatever the nodes would refuse is refused here, once."""
         given = {name: value for name, value in arguments.items() if value}
         parent, params = given.pop("namespace", "").strip("/"), given.pop("params", None)
         if not re.fullmatch(r"([A-Za-z_]\w*(/[A-Za-z_]\w*)*)?", parent, re.ASCII):
             raise QoedError(f"Bad namespace {parent!r}. Give names of letters, digits and _, with / between them.")
-        settings = Settings.of({**(read_parameters(Path(params).expanduser()) if params else {}), **given})
+        filed = read_parameters(Path(params).expanduser()) if params else {}
+        settings = Settings.of({"robot": default_robot, **filed, **given})
         robot, _ = settings.load()
+        if settings.scene:
+            task = robot.simulator(settings.seed, settings.scene).task(settings.goal())
+            waypoints = tuple(f"{x} {y}" for x, y in task.waypoints)
+            settings = msgspec.structs.replace(settings, waypoints=waypoints, watch=task.watch)
         nodes = () if settings.stand_in else (GATEWAY,) if settings.preflight else (GATEWAY, *WORKERS)
         if not settings.sim:
             return cls(settings, f"/{parent}", nodes, _controller(robot) if settings.load_controller else ())

@@ -7,9 +7,10 @@ from typing import Any
 
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
-from qoed_msgs.msg import DynamicsModel, Heartbeat, Motion, Observations, ParameterBelief, RunStatus, Truth
+from qoed_msgs.msg import DynamicsModel, Heartbeat, Motion, Observations, ParameterBelief, RunStatus, Scan, Truth
 
 EXPLORE = "qoed/explore"
+GOAL_POSE = "goal_pose"  # a geometry_msgs/PoseStamped, as RViz sends it
 INJECT = "qoed/inject"  # a std_msgs/String that names a fault for a sim bridge
 
 
@@ -28,6 +29,8 @@ class Topic:
 
 OBSERVATIONS = Topic("qoed/observations", Observations, 400)
 BELIEF = Topic("qoed/belief", ParameterBelief, 1)
+SAVED_BELIEF = Topic("qoed/saved_belief", ParameterBelief, 1)  # the recorder's copy, and the prior until there is one
+SCAN = Topic("qoed/scan", Scan, 10)
 MODEL = Topic("qoed/model", DynamicsModel, 1)
 MOTION = Topic("qoed/motion", Motion, 10)
 STATUS = Topic("qoed/status", RunStatus, 1)

@@ -68,23 +68,30 @@ class BaseLimits:
         room = np.minimum.reduce([points.real - left, right - points.real, points.imag - bottom, top - points.imag])
         return room - self.driving.footprint - self.pose.recent.drift[-1]
 
-    def admit(self, motion: Motion, twist: Array) -> Motion:
+    def check_shape(self, motion: Motion) -> None:
+        """Raise `NoSafeMotion` for a motion that would be unsafe anywhere."""
+        if motion.axes != AXES or motion.duration > LONGEST_MOTION or np.abs(motion.velocity[-1]).max() > _ROUNDING:
+            raise NoSafeMotion(f"a base's motion needs the axes {AXES}, and to end at rest within {LONGEST_MOTION:g} s")
+        _require(self.too_hard(motion.time, motion.velocity[None], self.driving.top_speed))
+
+    def admit(self, motion: Motion, twist: Array, now: float = -math.inf) -> Motion:
         """The motion as it may be streamed from now on, `continued` from the twist that is being commanded.
 
-        Braking is always allowed.
+        Braking is always allowed. From its latest sample until `now`, the robot is taken to have kept that twist.
 
         Raises:
             NoSafeMotion: naming the first limit that it breaks.
         """
-        if motion.axes != AXES or motion.duration > LONGEST_MOTION or np.abs(motion.velocity[-1]).max() > _ROUNDING:
-            raise NoSafeMotion(f"a base's motion needs the axes {AXES}, and to end at rest within {LONGEST_MOTION:g} s")
-        _require(self.too_hard(motion.time, motion.velocity[None]))
+        self.check_shape(motion)
         joined = continued(motion, twist, self.driving)
         if not only_brakes(joined, self.driving):
             if blindness := self.blindness():
                 raise NoSafeMotion(blindness)
-            twists = joined.velocity[None]
-            _require(self.too_hard(joined.time, twists) | self.too_near(joined.time, twists))
+            times, twists = joined.time, joined.velocity
+            _require(self.too_hard(times, twists[None]))
+            if now > self.pose.time:
+                times, twists = np.append(0, times + now - self.pose.time), np.vstack([twist, twists])
+            _require(self.too_near(times, twists[None]))
         return joined
 
     def too_hard(self, times: Array, twists: Array, speed: float = 1.0) -> dict[str, Mask]:

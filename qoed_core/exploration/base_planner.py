@@ -49,7 +49,7 @@ class BasePlanner(Planner):
         self._limits, self._driving, self._model = limits, limits.driving, model
         self._library = Library(model, limits.driving)
         self._route, self._rng = Route(limits, ()), np.random.default_rng(seed)
-        self.speed = self._driving.first_speed
+        self.speed = min(self._driving.first_speed, self._driving.top_speed)
         self._motion, self._began = brake(np.zeros(2), self._driving), 0.0
         self._target, self._leg_ends = np.zeros(2), -math.inf
         self._speed_since = self._stuck_since = math.inf
@@ -126,7 +126,7 @@ class BasePlanner(Planner):
         """Begin a new leg."""
         now, self._leg_ends = self._limits.pose.time, -math.inf
         if belief.last_sample > self._speed_since + LEG:  # Go faster only once the belief has seen this speed.
-            self.speed, self._speed_since = min(self.speed + _SPEED_STEP, 1.0), now
+            self.speed, self._speed_since = min(self.speed + _SPEED_STEP, self._driving.top_speed), now
         if objective is None and not self.under_way:
             return brake(twist, self._driving)
         targets = draw_targets(self._driving, self.speed, _SAMPLES, self._rng)

@@ -55,8 +55,12 @@ class Dispatcher:
         self._beliefs.append(belief)
 
     def submit(self, request: Request) -> None:
-        if not self.stop:
-            self._waiting.append(request)
+        if self.stop:
+            return
+        if self._guard.replaces:
+            self._waiting.clear()
+            self._admitted_at = None
+        self._waiting.append(request)
 
     def finish(self, stop: Stop) -> None:
         """End the run after the motions that were submitted."""

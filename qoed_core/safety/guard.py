@@ -10,6 +10,7 @@ from qoed_core.estimation.belief import Belief
 from qoed_core.exploration.motion import Motion
 from qoed_core.exploration.stop import Stop
 from qoed_core.logs.log import Log
+from qoed_core.logs.scan import Scan
 from qoed_core.safety.findings import Finding
 
 
@@ -30,9 +31,11 @@ class Guard(ABC):
 
     Attributes:
         busy_until: when the last command ends, at rest.
+        replaces: whether a new motion takes the place of those that wait. Otherwise it follows them.
     """
 
     busy_until = -math.inf
+    replaces = False
 
     @abstractmethod
     def preflight(self, log: Log) -> list[Finding]:
@@ -41,6 +44,9 @@ class Guard(ABC):
     @abstractmethod
     def observe(self, log: Log) -> None:
         """Take in the latest sensor readings."""
+
+    def see(self, scan: Scan) -> None:  # noqa: B027
+        """Take in a laser scan, after the readings that reach its time."""
 
     @abstractmethod
     def fault(self) -> Stop | None:

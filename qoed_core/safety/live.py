@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ import yaml
 
 from qoed_core.errors import QoedError
 from qoed_core.robots.loading import BUILT_IN, load_robot
+from qoed_core.robots.skid_steer_profile import SkidSteerProfile
 
 FIRST_SPEED = 0.25
 
@@ -32,6 +34,14 @@ _TERMS = {  # by the profile's kind
         "planner.top_speed",
         "docs/franka.md",
     ),
+    "skid-steer": _Terms(
+        (
+            *("driving.geofence.x", "driving.geofence.y"),
+            *("driving.payload.mass", "driving.payload.low", "driving.payload.high"),
+        ),
+        "driving.top_speed",
+        "docs/jackal.md",
+    ),
 }
 
 
@@ -41,9 +51,8 @@ def live_overrides(robot: str) -> dict[str, Any]:
     Raises:
         QoedError: unless that file states every bound. What it inherits from a built-in profile does not count.
     """
-    terms = _TERMS.get(str(load_robot(robot).profile.__struct_config__.tag))
-    if not terms:
-        raise QoedError(f"A live run is refused: no safeguards exist for a robot of the kind of {robot}.")
+    profile = load_robot(robot).profile
+    terms = _TERMS[str(profile.__struct_config__.tag)]
     built_in = robot in BUILT_IN or Path(robot).resolve() in [path.resolve() for path in BUILT_IN.values()]
     own = {} if built_in else yaml.safe_load(Path(robot).read_bytes())
     if missing := [key for key in terms.bounds if not _states(own, key)]:
@@ -52,7 +61,21 @@ def live_overrides(robot: str) -> dict[str, Any]:
             f"Give it as robot:=FILE; {terms.manual} has an example. To simulate, use sim:=true."
         )
     section, key = terms.speed.split(".")
-    return {} if _states(own, terms.speed) else {section: {key: FIRST_SPEED}}
+    overrides = {} if _states(own, terms.speed) else {key: FIRST_SPEED}
+    if isinstance(profile, SkidSteerProfile):
+        overrides |= _loaded(profile)
+    return {section: overrides}
+
+
+def _loaded(profile: SkidSteerProfile) -> dict[str, float]:
+    """A base's shape with the payload's whole mass at the worst corner of its box."""
+    driving, load = profile.driving, profile.driving.payload
+    x, y = (max(abs(load.low[axis]), abs(load.high[axis])) for axis in (0, 1))
+    share = load.mass / (load.mass + profile.mass)
+    if (support := driving.support - share * max(x, y)) <= 0:
+        raise QoedError("A payload of that mass, at the edge of its box, could tip the robot at rest. Bound it closer.")
+    height = driving.com_height + share * max(load.high[2] - driving.com_height, 0)
+    return {"com_height": height, "support": support, "footprint": max(driving.footprint, math.hypot(x, y))}
 
 
 def _states(settings: Any, key: str) -> bool:

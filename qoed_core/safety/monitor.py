@@ -4,22 +4,25 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from qoed_core.exploration.stop import Stop
 from qoed_core.logs.log import Log
+from qoed_core.logs.scan import Scan
 from qoed_core.safety.findings import Finding
 from qoed_core.safety.streams import SHORTEST_STEP, Stream, StreamMonitor
 
-_KEPT_SAMPLES = 10_000
+_KEPT_SAMPLES, _KEPT_SCANS = 10_000, 10
+_SCANS_APART = 70_000_000  # ns: a faster scanner's are thinned
 
 
 class Monitor:
     """Merges the streams into logs, and latches the first fault until `restart`.
 
     Args:
-        streams: the first one's stamps are the clock by which commands are timed.
+        streams: the first one's stamps are the clock by which commands are timed. One of scans has no signals.
         clock: nanoseconds on a steady clock or, with `shared_clock`, on the simulation's.
     """
 
@@ -35,6 +38,8 @@ class Monitor:
         self.streams = {each.name: StreamMonitor(each, self._shared_clock) for each in self._specifications}
         self.timekeeper = next(iter(self.streams.values()))
         self._samples: deque[tuple[int, str, Sequence[float]]] = deque(maxlen=_KEPT_SAMPLES)
+        self._scans: deque[tuple[int, Scan]] = deque(maxlen=_KEPT_SCANS)
+        self._raised, self._scanned = {stop.reason for stop in self.alarms.values()}, 0
         self._latched, self._taken = next(iter(self.alarms.values()), None), 0
 
     def offer(self, stream: str, stamp: int, row: Sequence[float] | None) -> None:
@@ -43,10 +48,26 @@ class Monitor:
         if time is not None and row is not None:
             self._samples.append((time, stream, row))
 
+    def offer_scan(self, stream: str, stamp: int, scan: Scan | None) -> None:
+        time = self.streams[stream].offer(stamp, () if scan else None, self.clock())
+        if scan and time is not None and time >= self._scanned + _SCANS_APART:
+            self._scanned = time
+            self._scans.append((time, scan))
+
+    def take_scans(self, origin: int) -> list[Scan]:
+        """Those that the samples which were taken have reached, in seconds from `origin`."""
+        ready = [self._scans.popleft() for time, _ in tuple(self._scans) if time <= self._taken]
+        return [replace(scan, time=(time - origin) / 1e9) for time, scan in ready]
+
+    def was_raised(self, *reasons: str) -> bool:
+        """Whether an alarm with one of these reasons has been raised since `restart`."""
+        return not self._raised.isdisjoint(reasons)
+
     def alarm(self, source: str, stop: Stop | None) -> None:
         """Raise a source's alarm or, with None, lower it. The stop's detail should name the cure too."""
         if stop:
             self.alarms[source], self._latched = stop, self._latched or stop
+            self._raised.add(stop.reason)
         else:
             self.alarms.pop(source, None)
 
@@ -64,7 +85,8 @@ class Monitor:
 
         Times are subtracted as integers, since a float cannot hold an epoch's nanoseconds.
         """
-        until = min((each.newest for each in self.streams.values() if not each.stale(now)), default=np.inf)
+        awaited = (each for each in self.streams.values() if each.stream.signals and not each.stale(now))
+        until = min((each.newest for each in awaited), default=np.inf)
         ready = sorted(sample for sample in self._samples if sample[0] <= until)
         self._samples = deque((sample for sample in self._samples if sample[0] > until), _KEPT_SAMPLES)
         times: list[float] = []

@@ -91,7 +91,7 @@ class StreamMonitor:
         if self._fault:
             return Finding(self._fault.detail, "Release any stop button, and recover or restart the driver.")
         if not self.accepted and self.dropped:
-            signals = ", ".join(self.stream.signals)
+            signals = ", ".join(self.stream.signals) or "any usable range"
             return Finding(f"The messages on {name} do not hold {signals}.", "Check the robot's profile.")
         if self.stale(now) or self.newest - self.first < _SHORTEST_HEARING:
             cure = "Start or recover the driver, and check the namespace and ROS_DOMAIN_ID."

@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from qoed_core.exploration.motion import Motion
 from qoed_core.logs.log import Log, join
+from qoed_core.logs.scan import Scan
 from qoed_core.safety.dispatcher import Dispatcher
 from qoed_core.safety.findings import Finding
 from qoed_core.safety.guard import Command, Guard
@@ -25,6 +26,7 @@ class Supervisor:
     Args:
         send: replaces what the robot does. It is given the motion's time zero as a stamp, or None for at once.
         publish: is given the run's samples in batches.
+        show: is given each scan, after the batch that reaches its time.
 
     Attributes:
         origin: the run's time zero, as a stamp.
@@ -37,6 +39,7 @@ class Supervisor:
         guard: Guard,
         send: Callable[[Motion, int | None], None],
         publish: Callable[[Log], None],
+        show: Callable[[Scan], None] = lambda scan: None,
         *,
         dry_run: bool = False,
     ) -> None:
@@ -45,6 +48,8 @@ class Supervisor:
         self.origin, self.last_sample, self._glanced = 0, -math.inf, -math.inf
         self._listening_since: int | None = None
         self._batch: list[Log] = []
+        self._scans: list[Scan] = []
+        self._show = show
 
     def listen(self) -> None:
         self._monitor.restart()
@@ -65,11 +70,16 @@ class Supervisor:
             self._glanced = time
             self._guard.observe(log)
             self._batch.append(log)
+            for scan in self._monitor.take_scans(self.origin):
+                self._guard.see(scan)
+                self._scans.append(scan)
         self.dispatcher.step(time, self._monitor.fault(now))
         if self._batch and time - self._batch[0].time[0] >= BATCH_SECONDS:
             batch, self._batch = join(self._batch), []
             self.last_sample = float(batch.time[-1])
             self._publish(batch)
+            while self._scans:
+                self._show(self._scans.pop(0))
 
     def _command(self, command: Command) -> None:
         zero = self.origin + self._monitor.timekeeper.shift

@@ -14,7 +14,7 @@ from qoed_core.exploration.base_motion import wheel_speeds
 
 CONTROL_PERIOD = 0.02  # s
 MUX_PRIORITIES = {"rc_teleop/cmd_vel": 12, "joy_teleop/cmd_vel": 10, "twist_marker_server/cmd_vel": 8, "cmd_vel": 1}
-_MUX_TIMEOUT = 0.5  # s
+MUX_TIMEOUT = 0.5  # s
 _DEAD_BAND = 0.01  # rad/s
 _ROLLING_WINDOW = 10
 
@@ -35,7 +35,7 @@ class TwistMux:
         if topic not in MUX_PRIORITIES:
             raise UnknownName("input of the mux", topic, MUX_PRIORITIES)
         self._heard[topic] = now
-        active = [MUX_PRIORITIES[name] for name, heard in self._heard.items() if now - heard <= _MUX_TIMEOUT]
+        active = [MUX_PRIORITIES[name] for name, heard in self._heard.items() if now - heard <= MUX_TIMEOUT]
         return not self.locked and MUX_PRIORITIES[topic] == max(active)
 
 

@@ -10,10 +10,11 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from qoed_core.studies.safety_arm import ArmRig
+from qoed_core.studies.safety_base import BaseRig
 from qoed_core.studies.safety_rig import REACTION, SHARED_FAULTS, STEP, Fault, Rig
 from qoed_core.studies.study import Measurement, Study, Trial, markdown
 
-RIGS = {"panda": ArmRig, "fr3": ArmRig}
+RIGS: dict[str, type[Rig]] = {"panda": ArmRig, "fr3": ArmRig, "jackal": BaseRig}
 _SETTLING = 1.0  # s
 
 
@@ -33,7 +34,7 @@ class Safety(Study):
         return [Trial(robot, "faults", "d-optimal", setting=faults[seed % len(faults)], seed=seed)]
 
     def run(self, trial: Trial, quick: bool) -> Iterator[Measurement]:
-        rig = RIGS[trial.robot].at_random(trial.robot, np.random.default_rng([trial.seed, 3]))
+        rig = RIGS[trial.robot].at_random(trial.robot, trial.setting, np.random.default_rng([trial.seed, 3]))
         rig.start()
         rig.run_to_a_moment()
         problems, delay = _suffer(rig, trial.setting, {**rig.faults, **SHARED_FAULTS}[trial.setting])

@@ -17,6 +17,7 @@ from qoed_core.robots.arm import Arm
 from qoed_core.robots.loading import load_robot
 from qoed_core.safety.arm_guard import ArmGuard, joint_stream
 from qoed_core.safety.dispatcher import Request
+from qoed_core.safety.monitor import Monitor
 from qoed_core.safety.streams import joint_row
 from qoed_core.simulation.arm import STEP as ARM_STEP
 from qoed_core.simulation.arm_driver import MEND, MESSY, SimulatedArmDriver
@@ -63,7 +64,7 @@ class ArmRig(Rig):
     def __init__(self, name: str, overrides: dict[str, Any], mass: float, rng: np.random.Generator) -> None:
         arm = load_robot(name, overrides=overrides)
         assert isinstance(arm, Arm)
-        super().__init__([joint_stream(arm)], ArmGuard(arm, _TIMEOUT))
+        super().__init__(Monitor([joint_stream(arm)], self._clock), ArmGuard(arm, _TIMEOUT))
         self.arm, self._rng, self._truth = arm, rng, draw_arm(arm.space, mass, rng)
         self.simulator = arm.simulated(self._truth, rng)
         self.driver = SimulatedArmDriver(self.simulator, _EPOCH, rng, freezes=arm.profile.driver.freezes)
@@ -74,7 +75,7 @@ class ArmRig(Rig):
         self._began, self._stopped_on_purpose = -math.inf, False
 
     @classmethod
-    def at_random(cls, name: str, rng: np.random.Generator) -> ArmRig:
+    def at_random(cls, name: str, fault: str, rng: np.random.Generator) -> ArmRig:
         """For one brisk motion. Half are at the default top speed."""
         speed, mass = min(rng.uniform(0.25, 1.45), 0.85), rng.uniform(0.3, 2.5)
         overrides = random_cell(rng, max(mass - rng.uniform(-0.5, 0.8), 0.0))

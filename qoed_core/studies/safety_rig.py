@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
+
+import numpy as np
 
 from qoed_core.errors import QoedError
 from qoed_core.exploration.motion import Motion
@@ -13,7 +15,6 @@ from qoed_core.logs.log import Log
 from qoed_core.safety.findings import CANCELLED, INTERRUPTED, Finding, lost
 from qoed_core.safety.guard import Guard
 from qoed_core.safety.monitor import Monitor
-from qoed_core.safety.streams import Stream
 from qoed_core.safety.supervisor import Supervisor
 from qoed_core.safety.watchdog import PATIENCE, EnablingSwitch, Watchdog
 
@@ -56,12 +57,17 @@ class Rig(ABC):
 
     faults: Mapping[str, Fault]
 
-    def __init__(self, streams: Sequence[Stream], guard: Guard) -> None:
-        self.monitor = Monitor(streams, self._clock)
+    def __init__(self, monitor: Monitor, guard: Guard) -> None:
+        self.monitor = monitor
         self.logs: list[Log] = []
         self.supervisor = Supervisor(self.monitor, guard, self._send, self.logs.append)
         self.dispatcher, self.commands, self.braked = self.supervisor.dispatcher, 0, math.nan
         self._watchdog, self._switch, self._fault = Watchdog(), EnablingSwitch("enable", _SWITCH_TIMEOUT), ""
+
+    @classmethod
+    @abstractmethod
+    def at_random(cls, name: str, fault: str, rng: np.random.Generator) -> Rig:
+        """A robot in surroundings in which this fault can happen."""
 
     @property
     @abstractmethod

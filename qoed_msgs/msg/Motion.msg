@@ -1,4 +1,5 @@
-# The policy's decision: a motion to follow those already sent, the end of the run, or both.
+# The policy's decision: the next motion, the end of the run, or both. An arm's motions queue. A base's replace each
+# other, and their velocities are twists that are joined by straight lines.
 
 string run_id
 uint32 model_version

@@ -14,11 +14,14 @@ string objective        # The goal, with its defaults filled in.
 float64 seconds         # s of robot time.
 Tolerance[] tolerances
 uint32 seed
+geometry_msgs/Point[] waypoints  # A goal_pose replaces them.
+bool watch
 
 float64 last_sample                     # s, the last sent out as Observations. Minus infinity before the first.
 uint32 motions                          # How many have begun.
 builtin_interfaces/Time received_until  # On the driver's clock: the newest sample that the gateway has.
 float64 backlog                         # s of Observations that the slowest node has still to deal with.
+float64 policy_backlog                  # s, the same for the policy alone.
 string[] lost                           # The nodes that have failed or fallen silent.
 
 string stop_reason  # Empty until it is known.

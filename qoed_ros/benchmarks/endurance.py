@@ -1,4 +1,5 @@
-"""`python -m qoed_ros.benchmarks.endurance ROBOT [minutes:=30] [NAME:=VALUE]...`: a long run with no stop rule.
+"""`python -m qoed_ros.benchmarks.endurance ROBOT [minutes:=30] [NAME:=VALUE]...`: a long run with no stop rule,
+in which a base keeps driving under `watch`.
 
 It prints how each node's memory and the time of an update grow, and the rates that the stack keeps up. The other
 arguments are the launch file's. `speed` is as high as the computer allows; `speed:=1` gives the rates in real time.
@@ -155,7 +156,7 @@ def run(robot: str, minutes: float, arguments: Mapping[str, str], scratch: Path)
     endless = load_robot(robot, overrides={"stop": {"uncertainty": 0.0, "prediction_error": 0.0}}).profile
     (profile := scratch / "profile.yaml").write_text(yaml.safe_dump(msgspec.to_builtins(endless), sort_keys=False))
     fixed = {"robot": str(profile), "sim": "true", "autostart": "true", "seconds": str(60 * minutes)}
-    stack = Stack.of({"speed": "100", "out": str(scratch / "run"), **arguments, **fixed})
+    stack = Stack.of({"speed": "100", "out": str(scratch / "run"), "watch": "true", **arguments, **fixed})
     confine()
     for number in EXIT_SIGNALS:
         signal.signal(number, signal.default_int_handler)

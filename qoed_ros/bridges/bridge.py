@@ -21,6 +21,7 @@ _TICK = 0.01  # s of real time
 _STEP = 0.02  # s
 _LEAD = 0.1  # s that the robot may be ahead of the gateway
 _BACKLOG = 0.5  # s that the slowest node may be behind the gateway
+_POLICY_BACKLOG = 0.3  # s, the same for a policy in lockstep
 _LONGEST_HOLD = 0.5  # s of real time, after which one step is made anyway, so that lost samples cannot stall it
 _NOTICE = 2.0  # s of real time that an interrupted bridge waits for the gateway to start braking
 
@@ -32,13 +33,16 @@ class Bridge(StackNode):
 
     Attributes:
         epoch: the simulator's time zero, in nanoseconds since 1970.
+        lockstep: whether each step waits for the gateway's answer to the last, as it must if commands are streamed.
     """
+
+    lockstep = False
 
     def __init__(self, name: str) -> None:
         super().__init__(name, _TICK)
         if not self.settings.sim:
             raise QoedError("A simulated driver runs only with sim:=true, so that no real robot can hear it.")
-        self.simulator: Simulator = self.robot.simulator(self.settings.seed)
+        self.simulator: Simulator = self.robot.simulator(self.settings.seed, self.settings.scene or None)
         self.epoch = time.time_ns()
         self._status = RunStatus()
         self._stepped = self._due = self._started = time.monotonic()
@@ -71,7 +75,10 @@ class Bridge(StackNode):
                 self.exit_code = 0
         if self.settings.stand_in:
             self._step(min(now - self._started - self.simulator.time, _BACKLOG))
-            return
+        else:
+            self._catch_up(now)
+
+    def _catch_up(self, now: float) -> None:
         self._due = max(self._due, now - _LEAD / self.settings.speed - _TICK)
         while self._due <= now and (not self._ahead() or now >= self._stepped + _LONGEST_HOLD):
             self._due, self._stepped = self._due + _STEP / self.settings.speed, now
@@ -93,11 +100,12 @@ class Bridge(StackNode):
     def _ahead(self) -> bool:
         status = self._status
         lead = (self._simulated_time - nanoseconds(status.received_until)) / 1e9
-        waiting = status.phase == RunStatus.WRITING or (
-            status.phase == RunStatus.EXPLORING and status.backlog > _BACKLOG
-        )
-        return waiting or lead > _LEAD
+        behind = status.backlog > _BACKLOG or (self.lockstep and status.policy_backlog > _POLICY_BACKLOG)
+        waiting = status.phase == RunStatus.WRITING or (status.phase == RunStatus.EXPLORING and behind)
+        return not self.watchdog.silent and (waiting or lead > (0 if self.lockstep else _LEAD))
 
     def _on_status(self, status: RunStatus) -> None:
         self._status = status
         self.watchdog.heard(GATEWAY)
+        if self.lockstep:
+            self._catch_up(time.monotonic())

@@ -7,9 +7,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from geometry_msgs.msg import Point
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
+from qoed_core.errors import QoedError
 from qoed_core.exploration.motion import Motion
 from qoed_core.exploration.stop import Stop
 from qoed_core.safety.findings import Finding
@@ -37,7 +39,7 @@ class Outlet:
     """The topic that commands a robot: reliable and volatile, so that nothing old reaches a restarted controller."""
 
     def __init__(self, link: Link, kind: Any, topic: str) -> None:
-        self._node, self._kind, self.name = link.node, kind, link.node.resolve_topic_name(topic)
+        self._node, self.kind, self.name = link.node, kind, link.node.resolve_topic_name(topic)
         self._publisher = link.node.create_publisher(kind, topic, QoSProfile(depth=10)) if link.commanding else None
 
     def publish(self, message: Any) -> None:
@@ -52,7 +54,7 @@ class Outlet:
     def findings(self, cure: str) -> list[Finding]:
         """`cure` says how to get a listener."""
         listeners = self._node.get_subscriptions_info_by_topic(self.name)
-        if findings := wrong_types(listeners, self.name, self._kind):
+        if findings := wrong_types(listeners, self.name, self.kind):
             return findings
         if listeners and all(each.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL for each in listeners):
             return [Finding(f"The listener on {self.name} asks for transient-local QoS.", "Make it volatile.")]
@@ -62,10 +64,15 @@ class Outlet:
 
 
 class Driver(ABC):
-    """Its inlets give samples and alarms to its monitor."""
+    """Its inlets give samples and alarms to its monitor.
+
+    Attributes:
+        streams_commands: whether the gateway itself must feed the robot all through a motion.
+    """
 
     monitor: Monitor
     inlets: list[Inlet]
+    streams_commands = False
 
     def drain(self) -> None:
         """Called before every watch."""
@@ -87,6 +94,13 @@ class Driver(ABC):
     @abstractmethod
     def send(self, motion: Motion, start: int | None) -> None:
         """Replace what the robot is doing. `start` is the motion's time zero in nanoseconds, or None for at once."""
+
+    def stream(self, now: int) -> None:  # noqa: B027
+        """Called after every watch, to publish the command that is due."""
+
+    def locate(self, frame: str, point: Point) -> tuple[float, float]:
+        """Where a point lies in the frame of the waypoints."""
+        raise QoedError("Only a mobile base can be sent to a place.")
 
     def secure(self, stop: Stop) -> str:
         """Called once a run's last command has ended. Returns what the user must know before the next, if anything."""

@@ -19,7 +19,8 @@ from qoed_core.safety.monitor import Monitor
 from qoed_core.safety.streams import joint_row
 from qoed_ros.conversion import nanoseconds, stamp, trajectory_message
 from qoed_ros.drivers.driver import Driver, Link, Outlet
-from qoed_ros.drivers.franka_extras import ControllerManager, RobotState, optional, robot_state_type
+from qoed_ros.drivers.franka_extras import ControllerManager, RobotState, robot_state_type
+from qoed_ros.drivers.optional import optional
 from qoed_ros.inlets import Inlet
 
 STATE_DEPTH = 1000

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
-import importlib.util
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +12,7 @@ from rclpy.task import Future
 from qoed_core.arrays import Array
 from qoed_core.exploration.stop import Stop
 from qoed_core.parameters.inertia import COLUMNS, ROWS
+from qoed_ros.drivers.optional import optional
 
 _MODES = {
     3: Stop("takeover", "The arm is being guided by hand. Let go of it."),
@@ -21,14 +20,6 @@ _MODES = {
     5: Stop("emergency_stop", "The arm's stop button is pressed. Release it, and recover the driver."),
     6: Stop("reflex", "The arm is recovering from an error. Wait for it."),
 }
-
-
-def optional(module: str, *names: str) -> Any:
-    """The first of these types that an installed package has, or None."""
-    if not importlib.util.find_spec(module.partition(".")[0]):
-        return None
-    found = importlib.import_module(module)
-    return next((getattr(found, name) for name in names if hasattr(found, name)), None)
 
 
 def robot_state_type() -> Any:

@@ -7,6 +7,7 @@ import time
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import PoseStamped
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.task import Future
 from rosgraph_msgs.msg import Clock
@@ -14,7 +15,7 @@ from std_msgs.msg import Bool
 
 from qoed_core.errors import QoedError
 from qoed_core.exploration.policy import Goal
-from qoed_core.exploration.stop import Stop, resolve_tolerances
+from qoed_core.exploration.stop import Stop
 from qoed_core.results.run_folder import REPORT
 from qoed_core.safety.findings import CANCELLED, INTERRUPTED
 from qoed_core.safety.supervisor import BATCH_SECONDS
@@ -22,12 +23,13 @@ from qoed_core.safety.watchdog import EnablingSwitch
 from qoed_msgs.action import Explore
 from qoed_msgs.msg import DynamicsModel, Heartbeat, Motion, ParameterBelief, RunStatus
 from qoed_ros import topics
-from qoed_ros.conversion import belief_of, goal_of, nanoseconds, stamp, summary
+from qoed_ros.conversion import belief_of, goal_of, nanoseconds, points, stamp, summary
 from qoed_ros.diagnostics import health
 from qoed_ros.drivers.choice import connect
 from qoed_ros.drivers.driver import Link
 from qoed_ros.inlets import Inlet
 from qoed_ros.nodes.run import DRIVER, LONGEST_BACKLOG, Run
+from qoed_ros.settings import check_goal
 from qoed_ros.stack import ESTIMATOR, GATEWAY
 from qoed_ros.stack_node import StackNode, run_node
 
@@ -51,6 +53,7 @@ class Gateway(StackNode):
         self._outcome = 0
         self.watchdog.patience[ESTIMATOR] = LONGEST_BACKLOG
         self._observations, self._statuses = self.advertise(topics.OBSERVATIONS), self.advertise(topics.STATUS)
+        self._scans = self.advertise(topics.SCAN)
         self._health = self.create_publisher(DiagnosticArray, "diagnostics" if settings.sim else "/diagnostics", 10)
         clock = (lambda: self._simulated_time) if settings.sim else time.monotonic_ns
         self._link = Link(self, clock, settings.sim, commanding=not (settings.dry_run or settings.preflight))
@@ -64,6 +67,7 @@ class Gateway(StackNode):
         self.listen(topics.BELIEF, self._on_belief)
         self.listen(topics.MODEL, self._on_model)
         self.listen(topics.MOTION, self._on_motion)
+        self.create_subscription(PoseStamped, topics.GOAL_POSE, self._on_goal_pose, 1)
         self._server = ActionServer(
             self, Explore, topics.EXPLORE, self._execute, goal_callback=self._on_goal, cancel_callback=self._on_cancel
         )
@@ -104,7 +108,9 @@ class Gateway(StackNode):
         self._driver.drain()
         if self._run and now:
             self._run.watch(now)
-        if self._simulated_time >= self._announced + BATCH_SECONDS * 1e9:
+        if now:
+            self._driver.stream(now)
+        if self._simulated_time > self._announced + (0 if self._driver.streams_commands else BATCH_SECONDS * 1e9):
             self._announce()
         if switch_time >= self._next_health:
             self._next_health = switch_time + _FEEDBACK_PERIOD
@@ -116,7 +122,9 @@ class Gateway(StackNode):
 
     def _begin(self, goal: Goal) -> Run:
         check_only = self.settings.preflight
-        self._run = Run(goal, self._link, self._driver, self._observations.publish, check_only=check_only)
+        self._run = Run(
+            goal, self._link, self._driver, self._observations.publish, self._scans.publish, check_only=check_only
+        )
         self._status, self._ended, self._failed = self._run.status, Future(executor=self.executor), False
         work = "Checking" if check_only else "A dry run of" if self.settings.dry_run else "Exploring"
         terms = "" if check_only else f" by {goal.objective}, for up to {goal.seconds:g} s"
@@ -148,6 +156,19 @@ class Gateway(StackNode):
         self._goal_accepted = True
         return GoalResponse.ACCEPT
 
+    def _on_goal_pose(self, message: PoseStamped) -> None:
+        """It sends a run elsewhere, and never starts one."""
+        try:
+            if self._status.phase != RunStatus.EXPLORING:
+                raise QoedError("No run is under way. Send an Explore goal first, with `watch` to keep it going.")
+            x, y = self._driver.locate(message.header.frame_id, message.pose.position)
+            check_goal(self.robot, Goal(waypoints=((x, y),)))
+        except QoedError as error:
+            self.get_logger().warning(f"A goal pose was ignored. {error}")
+        else:
+            self._status.waypoints = points(((x, y),))
+            self.get_logger().info(f"Driving to ({x:.2f}, {y:.2f}).")
+
     def _on_cancel(self, handle: Any) -> CancelResponse:
         if self._run:
             self._run.halt(CANCELLED)
@@ -157,7 +178,7 @@ class Gateway(StackNode):
         """A goal that cannot be used is aborted, not rejected, since a rejection can give no reason."""
         try:
             goal = goal_of(handle.request, self.settings.goal())
-            resolve_tolerances(self.robot.space, goal.tolerances)
+            check_goal(self.robot, goal)
         except QoedError as error:
             self._goal_accepted = False
             handle.abort()
@@ -209,7 +230,9 @@ class Gateway(StackNode):
         if run := self._run_of(message):
             run.on_motion(message)
             if self.settings.dry_run and message.trajectory.points:
-                self.get_logger().info(f"Planned, and not sent: {summary(message.trajectory)}")
+                self.get_logger().info(
+                    f"Planned, and not sent: {summary(message.trajectory)}", throttle_duration_sec=_FEEDBACK_PERIOD
+                )
 
     def _run_of(self, message: Any) -> Run | None:
         return self._run if message.run_id == self._status.run_id else None

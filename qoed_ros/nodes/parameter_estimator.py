@@ -10,7 +10,7 @@ from qoed_core.logs.recording import observations_log
 from qoed_msgs.msg import DynamicsModel, Observations, ParameterBelief, RunStatus
 from qoed_ros import topics
 from qoed_ros.conversion import belief_message, belief_of
-from qoed_ros.nodes.worker import SAVED_BELIEF, Worker
+from qoed_ros.nodes.worker import Worker
 from qoed_ros.stack import ESTIMATOR
 from qoed_ros.stack_node import run_node
 
@@ -23,7 +23,7 @@ class ParameterEstimator(Worker):
         self._beliefs = self.advertise(topics.BELIEF)
         self.follow(topics.MODEL, self._on_model)
         self._saved = ParameterBelief()
-        self.listen(SAVED_BELIEF, self._on_saved_belief)
+        self.listen(topics.SAVED_BELIEF, self._on_saved_belief)
 
     def prepare(self, goal: Goal) -> None:
         self._estimator = self.robot.estimator(self.prior, self.settings.estimator, goal.seed)

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import itertools
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import msgspec
-import numpy as np
 from ament_index_python.packages import get_package_share_path
 
 from qoed_core.estimation.belief import Belief
@@ -20,7 +18,7 @@ from qoed_core.results.run_folder import REPORT, claim_run_folder
 from qoed_msgs.msg import Observations, ParameterBelief, RunStatus, Truth
 from qoed_ros import topics
 from qoed_ros.conversion import belief_message, belief_of, nanoseconds
-from qoed_ros.nodes.worker import SAVED_BELIEF, Worker
+from qoed_ros.nodes.worker import Worker
 from qoed_ros.stack import ESTIMATOR, RECORDER
 from qoed_ros.stack_node import run_node
 
@@ -42,7 +40,7 @@ class Recorder(Worker):
         self._folder: Path | None = None
         self._live: LiveFolder | None = None
         self._runs = 0
-        self._saved_beliefs = self.advertise(SAVED_BELIEF)
+        self._saved_beliefs = self.advertise(topics.SAVED_BELIEF)
         self.follow(topics.BELIEF, self._on_belief)
         self.follow(topics.MODEL, lambda message: self._record(topics.MODEL, message))
         self.follow(topics.MOTION, lambda message: self._record(topics.MOTION, message))
@@ -109,7 +107,7 @@ class Recorder(Worker):
             self._live.record(f"/{topic.name}", f"qoed_msgs/msg/{topic.type.__name__}", self._stamp, message)
 
     def _on_belief(self, message: ParameterBelief) -> None:
-        self._belief = replace(belief_of(message, self.robot), least_std=np.array(message.std))
+        self._belief = belief_of(message, self.robot)
         self._saved_beliefs.publish(message)
         self._record(topics.BELIEF, message)
 

@@ -11,14 +11,16 @@ from qoed_core.errors import QoedError
 from qoed_core.exploration.policy import Goal
 from qoed_core.exploration.stop import Stop
 from qoed_core.logs.log import Log
+from qoed_core.logs.scan import Scan
 from qoed_core.safety.dispatcher import Request
 from qoed_core.safety.findings import INTERRUPTED, lost
 from qoed_core.safety.supervisor import Supervisor
 from qoed_msgs.msg import Heartbeat, Motion, Observations, RunStatus
-from qoed_ros.conversion import motion_of, packed, stamp, status_message
+from qoed_msgs.msg import Scan as ScanMessage
+from qoed_ros.conversion import motion_of, packed, scan_fields, stamp, status_message
 from qoed_ros.drivers.driver import Driver, Link
 from qoed_ros.nodes.preflight import Preflight
-from qoed_ros.stack import RECORDER, WORKERS
+from qoed_ros.stack import POLICY, RECORDER, WORKERS
 
 DRIVER = "driver"
 PREFLIGHT_PASSED = Stop("preflight_passed", "Every check passed. Nothing was moved.")
@@ -30,16 +32,24 @@ class Run:
     """With `check_only` it ends after the preflight check, and needs no other node."""
 
     def __init__(
-        self, goal: Goal, link: Link, driver: Driver, publish: Callable[[Observations], None], *, check_only: bool
+        self,
+        goal: Goal,
+        link: Link,
+        driver: Driver,
+        publish: Callable[[Observations], None],
+        show: Callable[[ScanMessage], None],
+        *,
+        check_only: bool,
     ) -> None:
         self.status = status_message(uuid.uuid4().hex, goal)
         self.status.phase = RunStatus.PREPARING
         self._supervisor = Supervisor(
-            driver.monitor, driver.guard(), driver.send, self._flush, dry_run=not link.commanding
+            driver.monitor, driver.guard(), driver.send, self._flush, self._pass_on, dry_run=not link.commanding
         )
         self.dispatcher = self._supervisor.dispatcher
         self.prediction_error = math.inf
         self._link, self._driver, self._publish, self._check_only = link, driver, publish, check_only
+        self._show = show
         self._preflight: Preflight | None = None
         self._heartbeats: dict[str, Heartbeat] = {}
         self._deadline = time.monotonic() + _LONGEST_PREPARATION
@@ -62,6 +72,7 @@ class Run:
     def on_heartbeat(self, heartbeat: Heartbeat) -> None:
         if heartbeat.run_id == self.status.run_id and heartbeat.node in WORKERS:
             self._heartbeats[heartbeat.node] = heartbeat
+            self._note_policy_backlog()
 
     def on_motion(self, message: Motion) -> None:
         if self.status.phase != RunStatus.EXPLORING:
@@ -120,8 +131,16 @@ class Run:
         self.status.backlog = max([0.0, *(backlog for name, backlog in backlogs.items() if name not in failures)])
         return failures
 
+    def _note_policy_backlog(self) -> None:
+        if policy := self._heartbeats.get(POLICY):
+            self.status.policy_backlog = max(self.status.last_sample - max(policy.last_sample, 0), 0.0)
+
+    def _pass_on(self, scan: Scan) -> None:
+        self._show(ScanMessage(run_id=self.status.run_id, time=scan.time, **scan_fields(scan)))
+
     def _flush(self, log: Log) -> None:
         self.status.last_sample, self.status.motions = self._supervisor.last_sample, self.dispatcher.begun
+        self._note_policy_backlog()
         message = Observations(
             run_id=self.status.run_id,
             origin=stamp(self._supervisor.origin),

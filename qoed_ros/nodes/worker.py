@@ -14,14 +14,11 @@ from rclpy.subscription import Subscription
 
 from qoed_core.errors import QoedError
 from qoed_core.exploration.policy import Goal
-from qoed_msgs.msg import Heartbeat, Observations, ParameterBelief, RunStatus
+from qoed_msgs.msg import Heartbeat, Observations, RunStatus
 from qoed_ros import topics
 from qoed_ros.conversion import goal_of
 from qoed_ros.stack import GATEWAY
 from qoed_ros.stack_node import TICK, StackNode
-
-SAVED_BELIEF = topics.Topic("qoed/saved_belief", ParameterBelief, 1)
-"""The recorder's copy of the latest belief, which is the prior until there is one."""
 
 
 class Worker(StackNode):
