@@ -16,6 +16,7 @@ from qoed_core.exploration.stop import Stop
 from qoed_core.logs.scan import Scan
 from qoed_core.robots.skid_steer import SkidSteer
 from qoed_core.safety.base_guard import ANGLES, BaseGuard
+from qoed_core.safety.findings import Finding
 from qoed_core.safety.monitor import Monitor
 from qoed_core.safety.streams import Stream, joint_row
 from qoed_core.simulation.base_driver import CONTROL_PERIOD, MUX_TIMEOUT
@@ -56,11 +57,19 @@ class BaseLink:
         self._motion: Motion | None = None
         self._sent: deque[list[float]] = deque(maxlen=_KEPT_TWISTS)
         self._began = self._due = self._taken_over = 0
+        self._moved = False
         self.new_run()
 
     def new_run(self) -> BaseGuard:
         self.guard, self._motion = BaseGuard(self._robot, self._overridden), None
         return self.guard
+
+    def findings(self) -> list[Finding]:
+        """Without an external pose, a second run would take the geofence along to wherever the first had ended."""
+        if self._robot.profile.sensors.external_pose or not self._moved:
+            return []
+        cause = "The geofence is measured from the start, which the robot has left."
+        return [Finding(cause, "Drive it back there, and start this stack again.")]
 
     def driver_time(self, now: int) -> int:
         """What the driver's clock reads, going by its stamps."""
@@ -109,6 +118,7 @@ class BaseLink:
         if self._motion and elapsed <= self._motion.duration + _LINGERING:
             twist = twists_at(self._motion, np.array([elapsed + CONTROL_PERIOD]))[0]
             self._sent.append(twist.tolist())
+            self._moved |= bool(twist.any())
         if not self._hears_drives:
             commanded = np.zeros(2) if twist is None else twist
             self.on_drive(wheel_speeds(commanded, self._platform.wheel_radius, self._platform.separation).tolist(), now)

@@ -45,9 +45,12 @@ class Platform:
 
 
 def draw_base(space: ParameterSpace, rng: np.random.Generator) -> dict[str, float]:
-    """Every parameter by name: the free ones from their priors, mirrored at their lower limits."""
+    """Every parameter by name: the free ones from their priors, mirrored at their lower limits.
+
+    The simulated robot has no late encoders and no soft ground, so those two are zero.
+    """
     values = space.prior + space.prior_std * rng.standard_normal(len(space))
-    return space.by_name(np.maximum(values, 2 * space.lower - values))
+    return space.by_name(np.maximum(values, 2 * space.lower - values)) | {"encoders.delay": 0.0, "ground.drag": 0.0}
 
 
 class SimulatedBase(Simulator):

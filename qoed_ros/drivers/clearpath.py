@@ -123,7 +123,7 @@ class ClearpathDriver(Driver):
             findings += wrong_types(publishers, self._pose_topic, PoseStamped)
         if not self._heard_stop_button:
             findings.append(Finding(f"Nothing arrives on {EMERGENCY_STOP}.", "Check the link to the MCU.", True))
-        return findings
+        return findings + self._base.findings()
 
     def guard(self) -> BaseGuard:
         return self._base.new_run()

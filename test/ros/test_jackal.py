@@ -77,7 +77,8 @@ def test_it_drives_to_a_goal_pose_in_place_of_its_waypoint(client):
     assert len(client.twists) == pytest.approx(50 * (log.time[-1] - 1), abs=40)
     assert ("left_wheel/current" in log.names) == bool(clearpath_type("Feedback"))
     estimate = read_estimate(Path(result.run_folder))
-    assert estimate.parameters["wheels.radius"].value == pytest.approx(estimate.truth["wheels.radius"], rel=0.03)
+    radius = estimate.parameters["wheels.radius"]
+    assert abs(radius.value - estimate.truth["wheels.radius"]) < 3 * radius.std < 3 * radius.prior_std
 
 
 @pytest.mark.parametrize(

@@ -34,6 +34,11 @@ ROOT = Path(__file__).parents[2]
         ({"load_controller": "true"}, "real arm"),
         ({"sim": "false", "stand_in": "true"}, "needs sim"),
         ({"enable_topic": "a b"}, "enable_topic"),
+        ({"robot": "jackal", "sim": "false"}, "driving.geofence.x"),
+        ({"robot": "jackal", "scene": "moon"}, "Unknown scene"),
+        ({"robot": "jackal", "waypoints": "1,2"}, "Bad waypoints"),
+        ({"robot": "jackal", "waypoints": "nan 0"}, "inside the geofence"),
+        ({"waypoints": "1 2"}, "Only a mobile base"),
         ({"sede": "1"}, "Unknown parameter 'sede'"),
     ],
 )
@@ -77,6 +82,11 @@ def test_the_controller_that_a_live_stack_loads_has_the_gains_of_the_profile(nam
     assert tuple(gain["p"] for gain in gains) == robot.profile.controller.stiffness
     assert tuple(gain["d"] for gain in gains) == robot.profile.controller.damping
     assert controller["command_interfaces"] == ["effort"] and list(controller["constraints"]) == controller["joints"]
+
+
+def test_a_scene_brings_its_job():
+    forest, fault = (Stack.of({"sim": "true", "scene": name}, "jackal").settings for name in ("forest", "towed-load"))
+    assert forest.goal().waypoints[0][0] == pytest.approx(5.6) and fault.watch and not forest.watch
 
 
 def test_the_manual_lists_every_parameter():

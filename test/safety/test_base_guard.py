@@ -125,6 +125,15 @@ def test_the_preflight_check_names_the_cause():
     assert "is moving" in rig.preflight()[0].cause
 
 
+def test_without_an_external_pose_the_fence_does_not_follow_the_robot_into_a_second_run(cruising):
+    rig = BaseRig("jackal", {"sensors": {"external_pose": False}}, "flat", np.random.default_rng(0))
+    rig.start()
+    assert not rig.link.findings()
+    rig.target = np.array([0.3, 0.0])
+    rig.run(0.8)
+    assert "has left" in rig.link.findings()[0].cause and not cruising.link.findings()
+
+
 def test_a_live_base_needs_stated_bounds_which_shape_its_limits(tmp_path):
     with pytest.raises(QoedError, match=r"geofence\.x.*payload\.mass"):
         live_overrides("jackal")
