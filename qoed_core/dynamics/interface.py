@@ -104,6 +104,10 @@ class DynamicsModel(ABC, Generic[Inputs, Commands]):
     def simulate(self, commands: Commands, values: Array, *, sensitivities: bool = False) -> Response:
         """What would they read under each of a batch of commands, controller included, for `values` (p,)?"""
 
+    def other_starts(self, evidence: Evidence[Inputs], values: Array) -> Array:
+        """Values (k, p) worth trying where a fit is poor, because no gradient at `values` leads to them."""
+        return np.empty((0, len(values)))
+
     def symmetries(self, values: Array) -> Array:
         """Directions (k, p) in which the parameters can move from `values` with no effect on any reading."""
         return np.empty((0, len(values)))

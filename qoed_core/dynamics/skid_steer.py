@@ -15,6 +15,7 @@ A reading is the mean over one `step`, and the wheels' speeds are reported `enco
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -145,6 +146,33 @@ class SkidSteerModel(WindowedModel[DriveCommands]):
 
     def model_error(self, roughness: float) -> Array:
         return np.hypot(self.errors[0], roughness * self.errors[1])
+
+    def other_starts(self, evidence: Evidence[Sequence[Window]], values: Array) -> Array:
+        """A limit has no gradient until it is reached, so a gain or the lag stands in for one that is set too high.
+
+        These put some of the limits at the peaks that the wheels showed, with the other command parameters as they
+        are or back at their priors.
+        """
+        left, right = np.nan_to_num(evidence.measured[:2])
+        within = np.diff(evidence.time) < 1.5 * self.step
+        peaks = {
+            "command.speed_limit": np.maximum(np.abs(left), np.abs(right)),
+            "command.turn_limit": np.abs(right - left) / 2,
+            "command.acceleration_limit": np.abs(np.diff([left, right])[:, within]).max(axis=0) / self.step,
+        }
+        choices = {
+            self.space.names.index(name): np.quantile(speeds, 0.95)
+            for name, speeds in peaks.items()
+            if name in self.space.names and len(speeds)
+        }
+        afresh, others = values.copy(), self.space.matching("command.*_gain", "command.lag", "command.delay")
+        afresh[others] = self.space.prior[others]
+        starts = []
+        for base, taken in itertools.product((values, afresh), itertools.product((False, True), repeat=len(choices))):
+            starts.append(base.copy())
+            for index in itertools.compress(choices, taken):
+                starts[-1][index] = choices[index]
+        return np.clip(starts[1:], self.space.lower, self.space.upper)
 
     def symmetries(self, values: Array) -> Array:
         """Scaling every mass, force and torque alike changes no motion and no current."""

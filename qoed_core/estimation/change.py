@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import median_filter
+from scipy.special import chdtri
 
 from qoed_core.arrays import Array, Indices
 from qoed_core.estimation.belief import Change
@@ -14,6 +15,7 @@ UNCLEAR = "changed, cause unclear"
 
 _ONSET_SPACING, _SHORTEST_EVIDENCE = 0.25, 0.5  # s
 _CLEAR_LEAD = 5.0  # in log Bayes factor, of the cause that is named over every other
+_CHANCE = 1e-3  # that an earlier run's belief is dropped although it holds
 _PATIENCE = 1.4  # s after the onset, for which an unclear change waits for more data
 
 
@@ -57,14 +59,7 @@ def find_change(
     groups = {cause: group for cause, patterns in causes.items() if len(group := space.matching(*patterns))}
     if not len(onsets) or not groups:
         return None
-    # A change looks like a run of outliers, so only those that stand alone are taken out.
-    usual = median_filter(problem.errors, (1, 5), mode="mirror")
-    alone = np.abs(problem.errors - usual) > OUTLIER_DEVIATIONS * problem.noise.std[:, None]
-    errors = problem.whiten(np.where(alone, usual, problem.errors))
-    steady = problem.solve(problem.white_sensitivities, errors)
-    errors = errors - problem.white_sensitivities @ steady.step
-    refit = problem.white_sensitivities @ steady.covariance_root
-
+    errors, refit = _steady_fit(problem)
     jumps = [_likeliest_jump(problem, cause, group, onsets, errors, refit) for cause, group in groups.items()]
     misfit = max(max(jumps, key=lambda jump: jump.factor(1)).misfit, 1)
     factors = np.array([jump.factor(misfit) for jump in jumps])
@@ -78,10 +73,37 @@ def find_change(
     return Change(best.onset, now, best.cause if len(likely) == 1 else UNCLEAR, reopened)
 
 
+def find_conflict(problem: Problem, causes: Mapping[str, Sequence[str]], smallest: float, now: float) -> Change | None:
+    """Whether the data contradict an anchor that comes from an earlier run, by a χ² test of each cause.
+
+    Between runs a change is no surprise and its time is known, so the bar is far lower than `find_change`'s. Wrongly
+    dropping a belief costs only its accuracy, where wrongly keeping it averages two different robots.
+    """
+    space, (errors, refit), conflicts = problem.model.space, _steady_fit(problem), {}
+    for cause, patterns in causes.items():
+        group = space.matching(*patterns)
+        if (problem.anchor.std[group] < space.prior_std[group] / 2).any():
+            jump = _likeliest_jump(problem, cause, group, np.array([0]), errors, refit)
+            excess = 2 * jump.gain / max(jump.misfit, 1) - chdtri(len(group), _CHANCE)
+            if excess > 0 and np.abs(jump.size).max() >= smallest:
+                conflicts[excess] = Change(jump.onset, now, cause, tuple(space.names[index] for index in group))
+    return conflicts[max(conflicts)] if conflicts else None
+
+
+def _steady_fit(problem: Problem) -> tuple[Array, Array]:
+    """What parameters that never jump leave, e, and what they can absorb, J Σ^(1/2). Both are whitened."""
+    # A change looks like a run of outliers, so only those that stand alone are taken out.
+    usual = median_filter(problem.errors, (1, 5), mode="mirror")
+    alone = np.abs(problem.errors - usual) > OUTLIER_DEVIATIONS * problem.noise.std[:, None]
+    errors = problem.whiten(np.where(alone, usual, problem.errors))
+    steady = problem.solve(problem.white_sensitivities, errors)
+    return errors - problem.white_sensitivities @ steady.step, problem.white_sensitivities @ steady.covariance_root
+
+
 def _likeliest_jump(
     problem: Problem, cause: str, group: Indices, onsets: Indices, errors: Array, refit: Array
 ) -> _Jump:
-    """`refit` is J Σ^(1/2), whitened: what the steady parameters can absorb."""
+    """`errors` and `refit` are those of `_steady_fit`."""
     jump = problem.white_sensitivities[..., group] * problem.model.space.prior_std[group]
     products = jump.transpose(1, 2, 0) @ np.concatenate([jump, errors[..., None], refit], axis=-1).swapaxes(0, 1)
     since = np.cumsum(np.add.reduceat(products, onsets)[::-1], axis=0)[::-1]

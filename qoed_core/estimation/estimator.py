@@ -14,7 +14,7 @@ from qoed_core.dynamics.noise import NoiseModel
 from qoed_core.errors import UnknownName
 from qoed_core.estimation.belief import Belief, Change
 from qoed_core.estimation.cem import CemSettings, cem
-from qoed_core.estimation.change import find_change
+from qoed_core.estimation.change import find_change, find_conflict
 from qoed_core.estimation.gauss_newton import SETTLED_GAP, gauss_newton
 from qoed_core.estimation.methods import METHODS
 from qoed_core.estimation.noise_fit import fit_noise
@@ -23,6 +23,7 @@ from qoed_core.logs.log import Log, join
 
 _MOST_ROUNDS = 10
 _STALLED_GAP = 25.0
+_POOR_FIT = 2.0  # times the stated noise
 _BEFORE_CHANGE, _AFTER_CHANGE = 1.5, 0.3  # s left out around its onset: a change can begin before it shows
 _NOISE_AGE = 2.0  # s
 
@@ -137,6 +138,8 @@ class Estimator:
             group = self.model.space.matching(*change.reopened)
             if np.allclose(self._anchor.std[group], self.model.space.prior_std[group]):
                 return None
+        if not change and self._anchor is self._prior and self._prior.last_sample == -math.inf:
+            return find_conflict(problem, settings.causes, smallest, self.newest_sample)
         return change
 
     def _reopen(self, change: Change) -> None:
@@ -182,6 +185,11 @@ class Estimator:
     def _search(self, problem: Problem) -> Problem:
         if self.method == "cem":
             return cem(problem, self.settings.cem, self._rng)
+        if self._roughness(problem.noise) > _POOR_FIT and len(
+            starts := self.model.other_starts(problem.evidence, problem.values)
+        ):
+            costs = problem.costs(starts)
+            problem = problem.at(starts[costs.argmin()]) if costs.min() < problem.cost else problem
         refined = gauss_newton(problem, self.settings.largest_step)
         if self.method == "auto" and refined is problem and problem.gap > _STALLED_GAP:
             sampled = cem(problem, self.settings.cem, self._rng)

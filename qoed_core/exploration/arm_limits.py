@@ -10,6 +10,7 @@ from qoed_core.arrays import Array
 from qoed_core.dynamics.chain import Frame
 from qoed_core.dynamics.joint_signals import JointStates
 from qoed_core.dynamics.joint_torque import JointTorqueModel
+from qoed_core.errors import QoedError
 from qoed_core.estimation.belief import Z95, Belief
 from qoed_core.exploration.clearance import Clearance
 from qoed_core.exploration.motion import Motion
@@ -34,6 +35,11 @@ class JointLimits:
     jerk: Joints
     torque: Joints
 
+    def __post_init__(self) -> None:
+        if not all(lower < upper for lower, upper in zip(self.lower, self.upper, strict=False)):
+            raise QoedError("Each joint's lower limit must be under its upper one.")
+        _require_positive(self.velocity, self.acceleration, self.jerk, self.torque)
+
 
 @dataclass(frozen=True)
 class CartesianLimits:
@@ -41,6 +47,9 @@ class CartesianLimits:
 
     translation: tuple[float, float, float]
     rotation: tuple[float, float, float]
+
+    def __post_init__(self) -> None:
+        _require_positive(self.translation, self.rotation)
 
 
 @dataclass(frozen=True)
@@ -50,6 +59,16 @@ class Reflexes:
     joint_torque: Joints
     force: float
     moment: float
+
+    def __post_init__(self) -> None:
+        _require_positive(self.joint_torque, (self.force, self.moment))
+
+
+def _require_positive(*limits: tuple[float, ...]) -> None:
+    """A limit of zero or less would pass every check, since motions are judged by the share of it that they use."""
+    for values in limits:
+        if not all(0 < value < np.inf for value in values):
+            raise QoedError(f"Limits and thresholds must be finite and above zero, not {list(values)}.")
 
 
 class ArmLimits:

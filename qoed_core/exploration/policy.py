@@ -21,6 +21,7 @@ from qoed_core.logs.scan import Scan
 from qoed_core.parameters.space import ParameterSpace
 
 LONGEST_RUN = 4 * 3600.0  # s
+_SHORTEST_RUN = 5.0  # s of data: only motion can confirm that an earlier run's belief still holds
 NO_BONUS = "none"
 """In place of an objective: only drive to the waypoints."""
 
@@ -163,7 +164,8 @@ class Policy:
         typical_information = expected_information(typical, belief.noise, scale).mean(axis=0)
         slopes = (typical.jacobian / self._noise_std[:, None, None]).reshape(-1, len(scale))
         self.uncertainty = float(np.sqrt((slopes.T @ slopes * belief.covariance).sum() / len(slopes)))
-        self._verdict = self._rule.verdict(belief, typical_information, self.uncertainty, prediction_error)
+        if belief.last_sample >= self.started + _SHORTEST_RUN:
+            self._verdict = self._rule.verdict(belief, typical_information, self.uncertainty, prediction_error)
         if self._goal.objective == NO_BONUS or (self._verdict and not self._goal.watch):
             return
 

@@ -72,9 +72,10 @@ class StopRule:
 
     def verdict(self, belief: Belief, typical_information: Array, uncertainty: float, error: float) -> Stop | None:
         unmet = np.flatnonzero(belief.std > self._wanted_std)
-        if np.isfinite(self._wanted_std).any() and not len(unmet):
+        predicts_well = error <= self._thresholds.prediction_error
+        if predicts_well and np.isfinite(self._wanted_std).any() and not len(unmet):
             return Stop("tolerance_met", "Every tolerance is met.")
-        converged = uncertainty <= self._thresholds.uncertainty and error <= self._thresholds.prediction_error
+        converged = uncertainty <= self._thresholds.uncertainty and predicts_well
         if not converged or len(self.focus(belief, typical_information)):
             return None
         if not len(unmet):

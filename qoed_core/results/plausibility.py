@@ -17,6 +17,7 @@ _LOADED = 2.0  # times the stated noise: the least prediction that a gain can be
 _LEAST_GAIN, _MOST_GAIN = 0.4, 2.5
 _UNEXPLAINED = 3.0  # times the stated noise
 _HOPELESS = 10.0  # times the stated noise
+_MUCH_CLOSER = 0.7  # of the distance to a channel's own prediction
 _INCREDIBLE = 6.0  # prior spreads
 
 
@@ -46,7 +47,13 @@ def refuse_nonsense(outcome: Outcome, logs: Sequence[Log]) -> None:
         unexplained = left > _UNEXPLAINED * robot.noise_std
         lasting = np.minimum(left, MAD_TO_STD * np.nanmedian(np.abs(measured - fitted), axis=1))
         low = (gain < _LEAST_GAIN) & (unexplained | (moved.max() > _INCREDIBLE))
+        apart = np.sqrt(np.nanmean(np.square(measured[:, None] - expected), axis=-1))
+        alike = np.array([[one.unit == other.unit for other in model.channels] for one in model.channels])
+        closer = alike & (apart < _MUCH_CLOSER * np.diag(apart)[:, None])
         symptoms = {
+            "what the model predicts for each other. Are these columns swapped?": (
+                (closer & closer.T).any(axis=1) & unexplained
+            ),
             "the opposite sign to what the model predicts. Is the sign flipped?": low & (gain < -_LEAST_GAIN),
             "little of what the model predicts. Was gravity or another load subtracted, or is the unit wrong?": low,
             "far larger values than the model predicts. Is the unit wrong?": (gain > _MOST_GAIN) & unexplained,

@@ -22,6 +22,7 @@ from qoed_core.results.estimate import CHECKPOINT, FILE_NAME, Estimate, encode, 
 from qoed_core.results.report import render_report
 from qoed_core.results.summary import summarise
 from qoed_core.robots.loading import load_robot
+from qoed_core.robots.profile import resolved
 from qoed_core.robots.robot import Robot
 from qoed_core.runs.outcome import Outcome
 
@@ -74,9 +75,9 @@ def write_results(
     if not (np.isfinite(outcome.belief.mean).all() and np.isfinite(outcome.belief.std).all()):
         raise QoedError("The fit did not reach finite values. Check the units of the data and of the priors.")
     model_xml = outcome.robot.calibrated_xml(outcome.belief.mean)
-    held_out = outcome.held_out() if len(outcome.log) > 1 else None
+    held_out = outcome.held_out() if outcome.has_held_out else None
     estimate = summarise(outcome, held_out, model_xml, logs_seen)
-    used = msgspec.to_builtins({**settings, "profile": outcome.robot.profile}, enc_hook=str)
+    used = msgspec.to_builtins({**settings, "profile": resolved(outcome.robot.profile)}, enc_hook=str)
     files = {
         "model.xml": model_xml.encode(),
         **{name: text.encode() for name, text in outcome.robot.exports(outcome.belief).items()},
@@ -134,7 +135,7 @@ def read_prior(run: Path, robot: Robot, afresh: Iterable[str] = ()) -> Belief:
     if not _positive_definite(covariance):
         raise QoedError(f"{run} is damaged: its covariance is not symmetric and positive definite.")
     space = robot.space
-    if not set(space.positions) & {*stored.coordinates, *earlier.fixed}:
+    if not {name for name in space.positions if name != "payload.mass"} & {*stored.coordinates, *earlier.fixed}:
         raise QoedError(f"{run} is a run of {earlier.robot}, which shares no parameter with {robot.profile.name}.")
     wanted = set(space.names) - {name for glob in afresh for name in space.named(glob)}
     kept = [index for index, name in enumerate(stored.coordinates) if name in wanted]

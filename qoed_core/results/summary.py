@@ -80,7 +80,7 @@ def _parameters(outcome: Outcome) -> dict[str, ParameterEstimate]:
 
 
 def _validation(outcome: Outcome, fitted: Comparison, prior: Comparison) -> dict[str, Validation]:
-    errors = np.transpose([rmse(fitted), rmse(prior), outcome.robot.noise_std]).tolist()
+    errors = np.transpose([rmse(fitted), rmse(prior), outcome.robot.held_out_noise]).tolist()
     scores = dict(zip(outcome.robot.dynamics.channels, errors, strict=True))
     prior_misses = further_rmse(prior)
     scores |= {channel: (miss, prior_misses[channel], None) for channel, miss in further_rmse(fitted).items()}

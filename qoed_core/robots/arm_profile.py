@@ -28,7 +28,7 @@ class Payload(Section, frozen=True):
     """
 
     box: Box
-    declared_mass: float
+    declared_mass: Annotated[float, msgspec.Meta(ge=0, le=RATED_LOAD)]
     declared_com: Vector
     mass_range: tuple[float, float] = (0.0, RATED_LOAD)
 

@@ -9,9 +9,10 @@ from typing import Any
 import msgspec
 import yaml
 
-from qoed_core.errors import QoedError
+from qoed_core.errors import QoedError, UnknownName
 from qoed_core.robots.arm import Arm
 from qoed_core.robots.arm_profile import ArmProfile
+from qoed_core.robots.profile import keys_of
 from qoed_core.robots.robot import Robot
 from qoed_core.robots.skid_steer import SkidSteer
 from qoed_core.robots.skid_steer_profile import SkidSteerProfile
@@ -29,15 +30,29 @@ def load_robot(robot: str, *, fix: Iterable[str] = (), overrides: Mapping[str, A
     settings = _merged(_read(robot), overrides or {})
     try:
         profile = msgspec.convert(settings, ArmProfile | SkidSteerProfile, strict=False)
+        _refuse_unknown_keys(settings, profile)
         profile = msgspec.structs.replace(profile, fix=(*profile.fix, *fix))
-        return Arm(profile) if isinstance(profile, ArmProfile) else SkidSteer(profile)
+        assembled = Arm(profile) if isinstance(profile, ArmProfile) else SkidSteer(profile)
+        known = ("time", *assembled.dynamics.signals, *assembled.dynamics.optional_signals)
+        _refuse_unknown_keys(profile.signals, dict.fromkeys(known), "signals.")
+        return assembled
     except (msgspec.ValidationError, QoedError) as error:
         raise QoedError(f"{robot}: {error}") from error
 
 
+def _refuse_unknown_keys(given: Mapping[str, Any], parsed: object, section: str = "") -> None:
+    """msgspec drops a mistyped key of a dataclass in silence, which would leave a limit at its default."""
+    known = keys_of(parsed)
+    for key, value in given.items():
+        if key not in known:
+            raise UnknownName("key", f"{section}{key}", known)
+        if isinstance(value, Mapping):
+            _refuse_unknown_keys(value, known[key], f"{section}{key}.")
+
+
 def _read(robot: str) -> dict[str, Any]:
     path = BUILT_IN.get(robot, Path(robot))
-    if not path.is_file():
+    if not path.is_file() or path.suffix.lower() in (".xml", ".urdf", ".xacro"):
         raise QoedError(f"Unknown robot {robot!r}. Give one of {', '.join(BUILT_IN)}, or the path of a YAML profile.")
     try:
         settings = yaml.safe_load(path.read_bytes())

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Annotated
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
+from typing import Annotated, Any
 
 import msgspec
 
@@ -38,3 +40,18 @@ class Profile(Section, frozen=True, kw_only=True, tag_field="kind"):
     signals: dict[str, str] = {}
     estimator: EstimatorSettings = msgspec.field(default_factory=EstimatorSettings)
     stop: StopThresholds = msgspec.field(default_factory=StopThresholds)
+
+
+def keys_of(section: Any) -> dict[str, Any]:
+    """A profile, or a part of one, by key. Unlike msgspec's own view, it has a dataclass's defaults too."""
+    if is_dataclass(section):
+        return {field.name: getattr(section, field.name) for field in fields(section)}
+    if isinstance(section, Profile):
+        return {"kind": section.__struct_config__.tag, **msgspec.structs.asdict(section)}
+    return msgspec.structs.asdict(section) if isinstance(section, Section) else dict(section)
+
+
+def resolved(part: Any) -> Any:
+    """A profile as plain nested mappings, with every default filled in."""
+    nested = is_dataclass(part) or isinstance(part, Section | Mapping)
+    return {key: resolved(value) for key, value in keys_of(part).items()} if nested else part

@@ -48,6 +48,11 @@ class Robot(ABC):
             raise QoedError(f"The profile's noise needs one value for each of: {names}.")
         return np.array(self.profile.noise)
 
+    @property
+    def held_out_noise(self) -> Array:
+        """What a good fit leaves in the dynamics model's `compare`."""
+        return self.noise_std
+
     def for_signals(self, names: Collection[str]) -> Robot:
         """The same robot, predicting only what a log with these signals can show."""
         return self

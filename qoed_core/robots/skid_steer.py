@@ -27,6 +27,8 @@ from qoed_core.simulation.base import Platform, SimulatedBase, draw_base
 from qoed_core.simulation.base_scenes import SCENES, make_scene
 from qoed_core.simulation.base_sensors import STREAMS
 
+_OPEN_LOOP_NOISE = 3.0
+
 
 class SkidSteer(Robot):
     profile: SkidSteerProfile
@@ -44,11 +46,8 @@ class SkidSteer(Robot):
         self.dynamics = SkidSteerModel(
             self.xml, space.fix(profile.fix), partial(model_fields, profile), profile.voltage, tuple(signals)
         )
-        length_known = POSE[0] in self.dynamics.signals
         scale_known = not len(self.dynamics.symmetries(self.space.prior))
-        self.dynamics.errors = model_errors(
-            profile, self.space.names, scale_known=scale_known, length_known=length_known
-        )
+        self.dynamics.errors = model_errors(profile, self.space.names, self.dynamics.signals, scale_known=scale_known)
 
     def for_signals(self, names: Collection[str]) -> SkidSteer:
         return SkidSteer(self.profile, names)
@@ -59,6 +58,11 @@ class SkidSteer(Robot):
             return super().noise_std
         wheel, current = 0.015 / self.profile.wheel_radius, 0.25 * self.profile.mass / self.profile.voltage
         return np.array([wheel, wheel, 0.08, 0.04, 0.04, current, current, 0.015, 0.015])[self.dynamics.rows]
+
+    @property
+    def held_out_noise(self) -> Array:
+        """Raw samples, predicted open loop, stray further than the short means that are fitted."""
+        return _OPEN_LOOP_NOISE * self.noise_std
 
     def path(self, log: Log) -> Array:
         path = self.limits().pose.observe(log)

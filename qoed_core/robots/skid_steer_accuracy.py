@@ -6,11 +6,13 @@ They have not been checked against a real robot with known parameters.
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from fnmatch import fnmatchcase
 
 import numpy as np
 
 from qoed_core.arrays import Array
+from qoed_core.dynamics.skid_steer_signals import FEEDBACK, POSE
 from qoed_core.robots.skid_steer_model import parameters
 from qoed_core.robots.skid_steer_profile import SkidSteerProfile
 
@@ -40,14 +42,18 @@ _SHARES = {
 _SCALE_ERROR = 0.11  # of every mass, force and torque, where no sensor sees their common scale
 
 
-def model_errors(profile: SkidSteerProfile, names: tuple[str, ...], *, scale_known: bool, length_known: bool) -> Array:
+def model_errors(
+    profile: SkidSteerProfile, names: tuple[str, ...], signals: Collection[str], *, scale_known: bool
+) -> Array:
     """Both parts in SI units, (2, p)."""
     defaults, errors = {parameter.name: parameter for parameter in parameters(profile)}, []
     for name in names:
         parameter = defaults[name]
         always, per_noise = next(shares for pattern, shares in _SHARES.items() if fnmatchcase(name, pattern))
-        if name == "wheels.radius" and not length_known:
+        if name == "wheels.radius" and POSE[0] not in signals:
             always = 1.0  # Only the finer points of the tyre model would tell it from the wheels' spacing.
+        if name in ("command.speed_limit", "command.acceleration_limit") and not set(FEEDBACK) & set(signals):
+            always = 1.0  # A motor at full duty does the same to the wheels.
         size = profile.mass if parameter.unit == "kg" else parameter.prior
         scale = 0 if scale_known or not parameter.unit.startswith(("kg", "N")) else _SCALE_ERROR * size
         errors.append([np.hypot(always * parameter.prior_std, scale), per_noise * parameter.prior_std])

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from qoed_core.dynamics.skid_steer import DriveCommands, SkidSteerModel
+from qoed_core.dynamics.skid_steer_signals import POSE
 from qoed_core.estimation.belief import Z95, Belief
 from qoed_core.robots.skid_steer_profile import SkidSteerProfile
 
@@ -15,11 +16,12 @@ _TURN_STEPS = 30
 def controller_yaml(profile: SkidSteerProfile, dynamics: SkidSteerModel, belief: Belief) -> str:
     """The controller takes the yaw rate to be radius · (ω_r − ω_l) / (separation · multiplier).
 
-    Wheels and gyro give only that ratio. So the multiplier is worked out for whichever radius is written, and a value
-    that the data have not halved the prior spread of is left as the profile has it.
+    Wheels and gyro give only that ratio. So the multiplier is worked out for whichever radius is written. It is left
+    out unless the data have halved its prior spread, so that merging the file cannot apply a guess.
     """
     space = dynamics.space
-    radius, radius_note = profile.wheel_radius, "not identified: the profile's. It needs an external pose"
+    need = "more straight driving" if POSE[0] in dynamics.signals else "an external pose"
+    radius, radius_note = profile.wheel_radius, f"not identified: the profile's. It needs {need}"
     if "wheels.radius" not in space.names:
         radius, radius_note = space.by_name(belief.mean)["wheels.radius"], "fixed, not measured"
     elif belief.std[index := space.names.index("wheels.radius")] < space.prior_std[index] / 2:
@@ -30,12 +32,12 @@ def controller_yaml(profile: SkidSteerProfile, dynamics: SkidSteerModel, belief:
     response = dynamics.simulate(commands, belief.mean, sensitivities=True)
     (left, right, gyro), slopes = response.readings[0, :3, -1], response.jacobian[0, :3, -1]
     yaw_rate = gyro - space.by_name(belief.mean)["imu.yaw_rate_bias"]
-    multiplier, note = profile.driving.separation_multiplier, "not identified: the profile's. It needs turning"
+    multiplier = "# wheel_separation_multiplier is not identified: it needs steady turns on the spot"
     if right > left and yaw_rate > 0:
         relative = (slopes[1] - slopes[0]) / (right - left) - slopes[2] / yaw_rate
         if relative @ belief.covariance @ relative < np.square(relative * space.prior_std).sum() / 4:
-            multiplier = radius * (right - left) / (profile.track * yaw_rate)
-            note = "for this radius, turning on the spot on this ground"
+            value = radius * (right - left) / (profile.track * yaw_rate)
+            multiplier = f"wheel_separation_multiplier: {value:.4f}  # for this radius, on the spot on this ground"
     return (
         "# Merge this into your controller's parameters, under its own name. On a Clearpath robot that is\n"
         "# platform_velocity_controller.\n"
@@ -43,5 +45,5 @@ def controller_yaml(profile: SkidSteerProfile, dynamics: SkidSteerModel, belief:
         "  ros__parameters:\n"
         f"    wheel_radius: {radius:.5f}  # {radius_note}\n"
         f"    wheel_separation: {profile.track:.5f}  # the profile's track\n"
-        f"    wheel_separation_multiplier: {multiplier:.4f}  # {note}\n"
+        f"    {multiplier}\n"
     )

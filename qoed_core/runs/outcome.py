@@ -100,6 +100,11 @@ class Outcome:
         earlier = [snapshot for snapshot in self.history if snapshot.last_sample <= time]
         return earlier[-1].mean if earlier else self.prior.mean
 
+    @property
+    def has_held_out(self) -> bool:
+        """Whether any belief was formed before the held-out rows. Otherwise only the prior could be scored."""
+        return len(self.log) > 1 and self.values_at(held_out_from(self.log)) is not self.prior.mean
+
     def held_out(self) -> tuple[Comparison, Comparison]:
         """The last 30% or so of the log, beside the predictions of the last belief before it, and of the prior."""
         cut = held_out_from(self.log)

@@ -9,8 +9,10 @@ import yaml
 from qoed_core.dynamics.skid_steer import POSITION, DriveCommands
 from qoed_core.errors import QoedError
 from qoed_core.estimation.validation import further_rmse, rmse
+from qoed_core.exploration.policy import Goal
 from qoed_core.logs.log import Log
 from qoed_core.robots.loading import load_robot
+from qoed_core.runs.explore import explore
 from qoed_core.runs.identify import identify
 from qoed_core.studies.base_environment import random_twists
 
@@ -158,3 +160,13 @@ def test_the_real_husky_is_predicted_as_well_as_by_a_tuned_kinematic_model(real_
     held_out, _ = identify(load_robot(HUSKY).for_signals(names), [log]).held_out()
     errors = rmse(held_out)
     assert errors[:2].max() < 0.87 and errors[2] < 0.156 and further_rmse(held_out)[POSITION] < 0.30
+
+
+def test_a_speed_limit_far_under_its_prior_is_not_taken_for_a_gain(tmp_path):
+    profile = tmp_path / "small.yaml"
+    profile.write_text("{kind: skid-steer, name: small, wheel_radius: 0.033, track: 0.16, wheelbase: 0, mass: 1.0}")
+    robot = load_robot(str(profile), fix=["encoders.delay", "ground.drag"])
+    simulator = robot.simulator(seed=0)
+    assert simulator.truth["command.speed_limit"] < 0.2 * robot.space.by_name(robot.space.prior)["command.speed_limit"]
+    belief, gain = explore(robot, simulator, Goal(seconds=10)).belief, robot.space.names.index("command.forward_gain")
+    assert belief.mean[gain] == pytest.approx(simulator.truth["command.forward_gain"], abs=3 * belief.std[gain])

@@ -125,3 +125,15 @@ def test_an_arm_with_no_safe_motion_stays_still_and_says_why(situation, obstacle
 def test_a_tolerance_on_a_fixed_parameter_is_refused():
     with pytest.raises(QoedError, match="is fixed"):
         run(Goal(tolerances={"panda_link3.mass": 0.1}), fix=["panda_link*"])
+
+
+@pytest.mark.parametrize(("mass", "causes"), [(1.0, []), (1.25, ["payload"])])
+def test_an_earlier_belief_must_be_confirmed_by_motion(mass, causes):
+    earlier, _ = run(Goal(seconds=16), fix=["panda_link*"], mass=1.0)
+    robot, rng = earlier.robot, np.random.default_rng(0)
+    simulator = robot.simulated(draw_arm(robot.space, mass, rng), np.random.default_rng(1))
+    prior = robot.prior().adopt(robot.space, robot.space.names, earlier.belief.mean, earlier.belief.covariance)
+    belief = explore(robot, simulator, Goal(tolerances={"payload.mass": 0.03}, seed=1), prior).belief
+    assert [change.cause for change in belief.changes] == causes
+    value, std = payload_mass(robot, belief)
+    assert value == pytest.approx(mass, abs=3 * std)
