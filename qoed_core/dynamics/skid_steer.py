@@ -150,8 +150,8 @@ class SkidSteerModel(WindowedModel[DriveCommands]):
     def other_starts(self, evidence: Evidence[Sequence[Window]], values: Array) -> Array:
         """A limit has no gradient until it is reached, so a gain or the lag stands in for one that is set too high.
 
-        These put some of the limits at the peaks that the wheels showed, with the other command parameters as they
-        are or back at their priors.
+        These put some of the limits at the peaks that the wheels showed, where the prior allows that, with the
+        other command parameters as they are or back at their priors.
         """
         left, right = np.nan_to_num(evidence.measured[:2])
         within = np.diff(evidence.time) < 1.5 * self.step
@@ -165,6 +165,9 @@ class SkidSteerModel(WindowedModel[DriveCommands]):
             for name, speeds in peaks.items()
             if name in self.space.names and len(speeds)
         }
+        choices = {i: peak for i, peak in choices.items() if self.space.prior[i] - peak < 4 * self.space.prior_std[i]}
+        if not choices:
+            return super().other_starts(evidence, values)
         afresh, others = values.copy(), self.space.matching("command.*_gain", "command.lag", "command.delay")
         afresh[others] = self.space.prior[others]
         starts = []
