@@ -72,7 +72,7 @@ class BaseRig(Rig):
     @classmethod
     def at_random(cls, name: str, fault: str, rng: np.random.Generator) -> BaseRig:
         """Half are among trees on rough ground. A third lack the external pose, unless the fault is in that."""
-        x, y = rng.uniform([[-6, 2], [-4, 1.2]], [[-1.2, 7], [-1.2, 4]]).tolist()
+        x, y = rng.uniform([-6, 2, -4, 1.2], [-1.2, 7, -1.2, 4]).reshape(2, 2).tolist()
         sensors = {"external_pose": bool(rng.random() < 2 / 3 or fault == "breach")}
         overrides = {"sensors": sensors, "driving": {"geofence": {"x": x, "y": y}}}
         return cls(name, overrides, str(rng.choice(["flat", "forest"])), rng)
@@ -113,7 +113,7 @@ class BaseRig(Rig):
     def command(self, motion: Motion, start: int | None) -> None:
         self.link.send(motion)
         self._held_back = only_brakes(motion, self._driving)
-        self._moves_until = self.time + motion.duration * bool(motion.velocity.any())
+        self._moves_until = self.time + motion.duration * bool(np.abs(motion.velocity).max() > 1e-6)
 
     def break_robot(self, fault: str) -> None:
         if fault == "late_policy":

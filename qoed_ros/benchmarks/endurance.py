@@ -45,6 +45,24 @@ _PROGRESS = 60.0  # s of robot time
 _COMMAND_TYPES = ("trajectory_msgs/", "geometry_msgs/")
 
 
+class Rate:
+    """Of some messages, from the first of them to the last."""
+
+    def __init__(self) -> None:
+        self._count = 0
+        self._first = self._last = (0.0, 0.0)
+
+    def count(self, robot_time: float) -> None:
+        self._last = robot_time, time.monotonic()
+        self._first, self._count = self._first if self._count else self._last, self._count + 1
+
+    def __str__(self) -> str:
+        robot, real = (last - first for first, last in zip(self._first, self._last, strict=True))
+        if not robot > 0:
+            return "too few to tell"
+        return f"{(self._count - 1) / robot:.2f} a robot second, {(self._count - 1) / real:.2f} a real second"
+
+
 class Probe:
     """Listens to a run.
 
@@ -58,7 +76,7 @@ class Probe:
         self.status = RunStatus()
         self.memory: list[list[float]] = []
         self.updates: list[tuple[float, float, float]] = []
-        self.decisions = self.commands = 0
+        self.decisions, self.commands, self.beliefs = Rate(), Rate(), Rate()
         self.began = self.ended = math.nan
         self.recorder_peak = 0.0
         self._sampled = self._shown = 0.0
@@ -99,12 +117,13 @@ class Probe:
     def _on_belief(self, belief: ParameterBelief) -> None:
         lag = max(self.status.last_sample - belief.last_sample, 0.0)
         self.updates.append((belief.last_sample, belief.cpu_seconds, lag))
+        self.beliefs.count(belief.last_sample)
 
     def _on_decision(self, _: object) -> None:
-        self.decisions += 1
+        self.decisions.count(max(self.status.last_sample, 0.0))
 
     def _on_command(self, _: object) -> None:
-        self.commands += 1
+        self.commands.count(max(self.status.last_sample, 0.0))
 
 
 def _resident(process: subprocess.Popen[bytes]) -> float:
@@ -140,12 +159,8 @@ def report(probe: Probe, names: tuple[str, ...]) -> bool:
     print(f"{late / early - 1:+.0%}.")
     median, high, most = np.quantile(updates[:, 2], [0.5, 0.95, 1.0])
     print(f"A new belief lags the robot by {median:.2f} s (95%: {high:.2f} s, most: {most:.2f} s) of robot time.")
-    for name, count in (
-        ("Policy decisions", probe.decisions),
-        ("Gateway commands", probe.commands),
-        ("Belief updates", len(updates)),
-    ):
-        print(f"{name}: {count / seconds:.2f} a robot second, {count / real:.2f} a real second.")
+    print(f"Policy decisions: {probe.decisions}.\nGateway commands: {probe.commands}.")
+    print(f"Belief updates: {probe.beliefs}.")
     return bool((after / before).max() - 1 <= MOST_MEMORY_GROWTH and late / early - 1 <= MOST_UPDATE_GROWTH)
 
 

@@ -21,7 +21,7 @@ _TICK = 0.01  # s of real time
 _STEP = 0.02  # s
 _LEAD = 0.1  # s that the robot may be ahead of the gateway
 _BACKLOG = 0.5  # s that the slowest node may be behind the gateway
-_POLICY_BACKLOG = 0.3  # s, the same for a policy in lockstep
+_LOCKSTEP_BACKLOG, _POLICY_BACKLOG = 1.0, 0.3  # s, the same in lockstep, and for the policy then
 _LONGEST_HOLD = 0.5  # s of real time, after which one step is made anyway, so that lost samples cannot stall it
 _NOTICE = 2.0  # s of real time that an interrupted bridge waits for the gateway to start braking
 
@@ -100,7 +100,9 @@ class Bridge(StackNode):
     def _ahead(self) -> bool:
         status = self._status
         lead = (self._simulated_time - nanoseconds(status.received_until)) / 1e9
-        behind = status.backlog > _BACKLOG or (self.lockstep and status.policy_backlog > _POLICY_BACKLOG)
+        behind = status.backlog > _BACKLOG
+        if self.lockstep:
+            behind = status.backlog > _LOCKSTEP_BACKLOG or status.policy_backlog > _POLICY_BACKLOG
         waiting = status.phase == RunStatus.WRITING or (status.phase == RunStatus.EXPLORING and behind)
         return not self.watchdog.silent and (waiting or lead > (0 if self.lockstep else _LEAD))
 

@@ -66,7 +66,7 @@ class JackalSim(Bridge):
             if kind and stream in platform.streams
         }
         self._odometry_message = Odometry(child_frame_id=BASE_FRAME)
-        if FEEDBACK not in self._streams and not clearpath_type("Feedback"):
+        if not clearpath_type("Feedback"):
             self.get_logger().info("There is no motor feedback, since clearpath_platform_msgs is not installed.")
 
     def advance(self, seconds: float) -> None:
@@ -135,7 +135,8 @@ def _fill_joints(message: JointState, reading: Reading) -> None:
 def _fill_imu(message: Imu, reading: Reading) -> None:
     _head(message, reading.stamp, "imu_0_link")
     force = message.linear_acceleration
-    message.angular_velocity.z, force.x, force.y, force.z = *reading.values.tolist(), GRAVITY
+    message.angular_velocity.z, force.x, force.y = reading.values.tolist()
+    force.z = GRAVITY
     message.orientation_covariance[0] = -1  # It has no orientation.
 
 

@@ -128,6 +128,14 @@ def test_a_late_motion_stops_the_run(client):
     client.node.destroy_publisher(publisher)
 
 
+def test_a_second_commander_stops_the_run(client):
+    handle, rival = moving(client), client.node.create_publisher(TwistStamped, "cmd_vel", 10)
+    assert_braked(client, handle, "second_commander")
+    client.node.destroy_publisher(rival)
+    seen = len(client.statuses)
+    client.until(lambda: len(client.statuses) > seen + 40)
+
+
 def test_a_released_switch_stops_the_run(client):
     handle, client.held = moving(client), False
     assert_braked(client, handle, "not_enabled")
