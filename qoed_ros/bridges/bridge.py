@@ -50,8 +50,9 @@ class Bridge(StackNode):
         self.create_subscription(String, topics.INJECT, self._on_inject, 10)
         if not self.settings.stand_in:
             self._clock_publisher = self.create_publisher(Clock, "clock", 1)
-            truth = self.simulator.truth
-            self.advertise(topics.TRUTH).publish(Truth(names=list(truth), values=packed(np.array([*truth.values()]))))
+            self._truths = self.advertise(topics.TRUTH)
+            self._told: dict[str, float] = {}
+            self._tell_truth()
             self.listen(topics.STATUS, self._on_status)
 
     def advance(self, seconds: float) -> None:
@@ -84,6 +85,13 @@ class Bridge(StackNode):
             self._due, self._stepped = self._due + _STEP / self.settings.speed, now
             self._step(_STEP)
             self._clock_publisher.publish(Clock(clock=stamp(self._simulated_time)))
+            self._tell_truth()
+
+    def _tell_truth(self) -> None:
+        """Again whenever a scene's fault has changed it."""
+        if (truth := self.simulator.truth) != self._told:
+            self._told = dict(truth)
+            self._truths.publish(Truth(names=list(truth), values=packed(np.array([*truth.values()]))))
 
     def _step(self, seconds: float) -> None:
         fault = self.simulator.fault
