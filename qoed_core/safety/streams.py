@@ -41,6 +41,7 @@ class StreamMonitor:
     Attributes:
         newest: the stamp of the latest good sample.
         shift: how far the driver's clock has jumped. It is taken off later stamps, so that time runs on evenly.
+        froze: whether its values have ever frozen, even after another fault.
     """
 
     def __init__(self, stream: Stream, shared_clock: bool) -> None:
@@ -49,6 +50,7 @@ class StreamMonitor:
         self.accepted = self.first = self.newest = self.shift = self.offset = self._arrived = self._witnesses = 0
         self._row: Sequence[float] = ()
         self._fault: Stop | None = None
+        self.froze = False
 
     def offer(self, stamp: int, row: Sequence[float] | None, now: int) -> int | None:
         """The sample's time if it is good. `row` is None for a message that could not be read."""
@@ -66,7 +68,8 @@ class StreamMonitor:
                 return self._drop("repeated or out of order")
             if self.stream.frozen_after is not None and row == self._row:
                 frozen = Stop("frozen_state", f"{name} has fresh stamps but frozen values, as after a reflex.")
-                return self._drop("frozen", frozen if step > self.stream.frozen_after * 1e9 else None)
+                self.froze |= step > self.stream.frozen_after * 1e9
+                return self._drop("frozen", frozen if self.froze else None)
         if not self._shared_clock:
             aged = self.offset - round(_CLOCK_DRIFT * (now - self._arrived)) if self.accepted else stamp - now
             self.offset = max(aged, stamp - now)

@@ -102,6 +102,10 @@ class Driver(ABC):
         """Where a point lies in the frame of the waypoints."""
         raise QoedError("Only a mobile base can be sent to a place.")
 
-    def secure(self, stop: Stop) -> str:
-        """Called once a run's last command has ended. Returns what the user must know before the next, if anything."""
+    def secure(self, *, at_rest: bool) -> str:
+        """Called from a run's stop to its end, until it returns what the user must know before the next.
+
+        Args:
+            at_rest: whether the last command has ended.
+        """
         return ""

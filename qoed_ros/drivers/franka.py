@@ -29,7 +29,7 @@ _EXTRAS_PERIOD = 0.015  # s: the robot's state is a large message, and comes at 
 _REFERENCE_GAP = 0.04  # rad, which is more than any load under the reflex thresholds makes the arm sag
 _SAME_MASS = 0.05  # kg
 _CONTROLLER_TYPE = "joint_trajectory_controller/JointTrajectoryController"
-_ROBOT_STOPS = ("reflex", "emergency_stop", "takeover", "frozen_state")
+_ROBOT_STOPS = ("reflex", "emergency_stop", "takeover")
 
 
 def command_topic(arm: Arm) -> str:
@@ -92,10 +92,15 @@ class FrankaDriver(Driver):
         if self._link.commanding:
             self._reference = motion.position[-1].tolist()
 
-    def secure(self, stop: Stop) -> str:
-        """A fork's controller runs on through a reflex, and its recovery would throw the arm to that reference."""
+    def secure(self, *, at_rest: bool) -> str:
+        """A fork's controller runs on through a reflex, and its recovery would throw the arm to that reference.
+
+        It does not matter what stopped the run first. Frozen values alone do not prove that the arm has stopped, so
+        the controller is then left to finish its brake.
+        """
         controller = self._names.controller
-        if stop.reason not in _ROBOT_STOPS or not self._link.commanding:
+        stopped_itself = self.monitor.was_raised(*_ROBOT_STOPS) or (at_rest and self.monitor.timekeeper.froze)
+        if not (stopped_itself and self._link.commanding):
             return ""
         if not (self._manager and self._manager.present):
             return f"Deactivate {controller} before you recover the arm, or it may jump."

@@ -49,7 +49,7 @@ class Run:
         self.dispatcher = self._supervisor.dispatcher
         self.prediction_error = math.inf
         self._link, self._driver, self._publish, self._check_only = link, driver, publish, check_only
-        self._show = show
+        self._show, self._advice = show, ""
         self._preflight: Preflight | None = None
         self._heartbeats: dict[str, Heartbeat] = {}
         self._deadline = time.monotonic() + _LONGEST_PREPARATION
@@ -106,12 +106,14 @@ class Run:
             elif time.monotonic() > self._deadline:
                 self.halt(Stop("not_ready", f"The run waited in vain for {' and for '.join(missing)}."))
         if status.phase < RunStatus.WRITING and (stop := self.dispatcher.stop):
-            status.phase, status.stop_reason, status.stop_detail = RunStatus.STOPPING, stop.reason, stop.detail
+            status.phase, status.stop_reason = RunStatus.STOPPING, stop.reason
+            status.stop_detail = f"{stop.detail} {self._advice}".strip()
             if status.last_sample == -math.inf and not self.dispatcher.begun:
                 status.phase = RunStatus.FINISHED
             elif self.dispatcher.done or DRIVER in failures:
-                status.stop_detail = f"{stop.detail} {self._driver.secure(stop)}".strip()
                 status.phase = RunStatus.WRITING
+        if status.phase in (RunStatus.STOPPING, RunStatus.WRITING) and not self._advice:
+            self._secure()
         if status.phase == RunStatus.WRITING:
             status.run_folder = self._heartbeats[RECORDER].run_folder
             if status.run_folder:
@@ -119,6 +121,12 @@ class Run:
             elif RECORDER in failures:
                 status.phase, status.stop_reason = RunStatus.FINISHED, "node_lost"
                 status.stop_detail = f"The {RECORDER} failed: {failures[RECORDER]}"
+
+    def _secure(self) -> None:
+        self._advice = self._driver.secure(at_rest=self.status.phase == RunStatus.WRITING)
+        if self._advice:
+            self._link.node.get_logger().warning(self._advice)
+            self.status.stop_detail += f" {self._advice}"
 
     def _failures(self, silent: Sequence[str]) -> dict[str, str]:
         failures = dict.fromkeys(silent, "it fell silent.")

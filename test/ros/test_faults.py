@@ -12,7 +12,7 @@ from std_msgs.msg import Bool, String
 from trajectory_msgs.msg import JointTrajectory
 
 from qoed_core.logs.recording import read_recording
-from qoed_msgs.msg import Motion
+from qoed_msgs.msg import Motion, RunStatus
 from qoed_ros import topics
 
 COMMANDS = "panda_arm_controller/joint_trajectory"
@@ -67,6 +67,17 @@ def test_a_fault_of_the_driver_stops_the_run(client, fault, reason):
     _, result = client.result(handle)
     client.inject("mend")
     assert_braked(client, result, reason)
+
+
+def test_values_that_freeze_after_another_stop_are_warned_of_once_the_brake_has_ended(client):
+    handle = moving(client)
+    client.inject("stale")
+    client.until(lambda: client.statuses[-1].phase == RunStatus.STOPPING)
+    client.inject("frozen")
+    _, result = client.result(handle)
+    client.inject("mend")
+    assert result.stop_reason == "stale_state" and result.stop_detail.count("Deactivate panda_arm_controller") == 1
+    assert not any("Deactivate" in each.stop_detail for each in client.statuses if each.phase == RunStatus.STOPPING)
 
 
 def test_a_messy_stream_is_counted_and_a_released_switch_stops_the_run(client):

@@ -126,14 +126,14 @@ def test_the_driver_reads_the_mode_the_controller_and_its_reference(cell):
     finds("configured with 1.23 kg")
     servers.tracking.reference.positions = [0.3] * 7
     finds("reference is 0.30 rad")
-    assert not driver.monitor.alarms
+    assert not driver.monitor.alarms and not driver.secure(at_rest=True)
 
     servers.state.robot_mode = servers.state.ROBOT_MODE_USER_STOPPED
     until(lambda: driver.monitor.alarms)
     assert driver.monitor.fault(0).reason == "emergency_stop"
     servers.state.robot_mode, servers.state.current_errors.cartesian_reflex = servers.state.ROBOT_MODE_REFLEX, True
     until(lambda: "cartesian_reflex" in driver.monitor.alarms["mode"].detail)
-    assert "being deactivated" in driver.secure(driver.monitor.alarms["mode"])
+    assert "being deactivated" in driver.secure(at_rest=False)
     finds("is inactive")
 
 
