@@ -14,6 +14,7 @@ pytest.importorskip("qoed_msgs.msg._run_status", reason="needs the colcon instal
 from qoed_core.logs.recording import read_recording
 
 DEMO = [sys.executable, "-m", "qoed_ros.demo"]
+LAUNCH_FILE = Path(__file__).parents[2] / "launch/panda.launch.py"
 
 
 def test_ctrl_c_stops_an_fr3_writes_its_results_and_leaves_no_process(tmp_path):
@@ -40,3 +41,20 @@ def test_the_launch_file_runs_to_its_end(tmp_path):
     launched = subprocess.run(["ros2", "launch", "qoed", "panda.launch.py", *arguments], cwd=tmp_path, timeout=120)
     assert launched.returncode == 0
     assert json.loads((tmp_path / "run/estimate.json").read_text())["stop_reason"] == "time_budget"
+
+
+@pytest.mark.parametrize(
+    ("file", "argument", "words"),
+    [
+        (["qoed", "panda.launch.py"], "dryrun:=true", "Unknown launch argument 'dryrun'"),
+        ([str(LAUNCH_FILE)], "enabled_topic:=x", "Unknown launch argument 'enabled_topic'"),
+        (["qoed", "panda.launch.py"], "emulate_tty:=true", "A live run is refused"),
+        (["panda.launch.xml"], "theirs:=1", "A live run is refused"),
+    ],
+)
+def test_a_mistyped_launch_argument_is_refused_unless_it_is_an_including_file_s(tmp_path, file, argument, words):
+    pytest.importorskip("ros2launch", reason="needs ros2launch, which has no wheel")
+    (tmp_path / "panda.launch.xml").write_text(f'<launch><arg name="theirs"/><include file="{LAUNCH_FILE}"/></launch>')
+    command = ["ros2", "launch", *file, argument]
+    launched = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=120)
+    assert launched.returncode and words in launched.stdout + launched.stderr
