@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import signal
 import sys
 import time
@@ -29,11 +30,13 @@ class StackNode(Node):
     """
     Attributes:
         single_run: whether the stack starts one run by itself, and then exits.
-        interrupted: whether one of `EXIT_SIGNALS` has come. The node goes on until the robot is safe.
+        interrupted: whether one of `EXIT_SIGNALS` has come, or the process that started this one has died. The node
+            goes on until the robot is safe.
         exit_code: setting it ends the process.
     """
 
     def __init__(self, name: str, tick: float = TICK) -> None:
+        self._parent = os.getppid()
         super().__init__(name)
         self.settings = Settings.of({key: self._declare(key, text) for key, text in DESCRIPTIONS.items()})
         self.robot, self.prior = self.settings.load()
@@ -64,6 +67,8 @@ class StackNode(Node):
             executor.spin_once()
 
     def _tick(self) -> None:
+        if os.getppid() != self._parent:
+            self.interrupted = True
         self.watchdog.tick(time.monotonic())
         self.tick()
 

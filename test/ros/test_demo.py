@@ -35,6 +35,15 @@ def test_ctrl_c_stops_an_fr3_writes_its_results_and_leaves_no_process(tmp_path):
         os.killpg(demo.pid, 0)
 
 
+def test_nodes_whose_launcher_is_killed_stop_the_run_and_exit(tmp_path):
+    command = [*DEMO, "panda", "speed:=4", "fix:=*_link*", "watch:=true", "out:=run"]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as demo:
+        assert any(line.startswith("Exploring") for line in demo.stderr)
+        demo.kill()
+        demo.communicate(timeout=90)  # Every node holds the pipe open until it exits.
+    assert json.loads((tmp_path / "run/estimate.json").read_text())["stop_reason"] == "interrupted"
+
+
 def test_the_launch_file_runs_to_its_end(tmp_path):
     pytest.importorskip("ros2launch", reason="needs ros2launch, which has no wheel")
     arguments = ["sim:=true", "seconds:=6", "speed:=4", "namespace:=left", "out:=run"]
