@@ -19,6 +19,7 @@ from qoed_core.errors import QoedError
 from qoed_core.estimation.belief import Z95
 from qoed_core.parameters.inertia import QUANTITIES, inertia_matrix, linear_form
 from qoed_core.results.estimate import read_estimate
+from qoed_core.results.recordings import holds_simulation
 from qoed_core.robots.arm import PAYLOAD, Arm
 from qoed_core.robots.arm_profile import RATED_LOAD
 from qoed_core.robots.loading import load_robot
@@ -34,8 +35,8 @@ _PATIENCE = 10.0  # s
 def identified_payload(run: Path) -> tuple[Array, float]:
     """Its ten inertial parameters, and the half-width of its mass."""
     estimate = read_estimate(run)
-    if estimate.truth:
-        raise QoedError(f"{run} is a simulated run. Give one that measured the real arm.")
+    if estimate.truth or holds_simulation(estimate.logs):
+        raise QoedError(f"{run} is a simulated run, or rests on one. Give one that measured only the real arm.")
     mass = estimate.parameters.get(f"{PAYLOAD}.mass")
     if not (mass and mass.identified and mass.value <= RATED_LOAD):
         raise QoedError(f"{run} did not identify a payload of up to {RATED_LOAD:g} kg. Give a run that did.")

@@ -10,6 +10,8 @@ import numpy as np
 from qoed_core.errors import QoedError
 from qoed_core.logs.log import Log
 
+SIMULATED = "sim-"  # begins the id of a run through ROS whose robot was simulated, or a stand-in
+
 
 class Digest:
     """Of the samples alone, so that a file's name, clock, column order and spelling of numbers change nothing.
@@ -33,6 +35,11 @@ class Digest:
 def run_key(run_id: str) -> str:
     """Stands for a live run's recording however much of it there is, which a digest cannot do while it grows."""
     return f"run:{run_id}"
+
+
+def holds_simulation(keys: Sequence[str]) -> bool:
+    """Whether a belief has seen a simulated run through ROS. The mark is in its recording, so a new fit keeps it."""
+    return any(key.startswith(run_key(SIMULATED)) for key in keys)
 
 
 def count_once(

@@ -12,6 +12,7 @@ from qoed_core.exploration.policy import Goal
 from qoed_core.exploration.stop import Stop
 from qoed_core.logs.log import Log
 from qoed_core.logs.scan import Scan
+from qoed_core.results.recordings import SIMULATED
 from qoed_core.safety.dispatcher import Request
 from qoed_core.safety.findings import INTERRUPTED, lost
 from qoed_core.safety.supervisor import Supervisor
@@ -20,7 +21,7 @@ from qoed_msgs.msg import Scan as ScanMessage
 from qoed_ros.conversion import motion_of, packed, scan_fields, stamp, status_message
 from qoed_ros.drivers.driver import Driver, Link
 from qoed_ros.nodes.preflight import Preflight
-from qoed_ros.stack import POLICY, RECORDER, WORKERS
+from qoed_ros.stack import POLICY, RECORDER, WORKERS, is_simulated
 
 DRIVER = "driver"
 PREFLIGHT_PASSED = Stop("preflight_passed", "Every check passed. Nothing was moved.")
@@ -41,7 +42,8 @@ class Run:
         *,
         check_only: bool,
     ) -> None:
-        self.status = status_message(uuid.uuid4().hex, goal)
+        mark = SIMULATED if is_simulated(link.node.get_namespace()) else ""
+        self.status = status_message(mark + uuid.uuid4().hex, goal)
         self.status.phase = RunStatus.PREPARING
         self._supervisor = Supervisor(
             driver.monitor, driver.guard(), driver.send, self._flush, self._pass_on, dry_run=not link.commanding

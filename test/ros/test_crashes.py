@@ -9,10 +9,12 @@ import pytest
 pytest.importorskip("qoed_msgs.msg._run_status", reason="needs the colcon install: use scripts/in-workspace")
 
 from qoed_core.cli.main import main
+from qoed_core.errors import QoedError
 from qoed_core.logs.recording import read_recording
 from qoed_core.results.estimate import read_estimate
 from qoed_core.robots.loading import load_robot
 from qoed_ros import topics
+from qoed_ros.apply_load import identified_payload
 from qoed_ros.demo import keep_running
 
 FIX = "panda_link*"
@@ -108,3 +110,6 @@ def test_a_killed_recorder_leaves_its_samples_and_its_belief(start_stack, tmp_pa
     assert 0 < read_estimate(folder).robot_seconds <= recorded.time[-1]
     assert identify(folder, "--out", tmp_path / "fit") == 0
     assert identify(folder, "--prior", folder, "--out", tmp_path / "twice") == 2
+    for simulated in (folder, tmp_path / "fit"):
+        with pytest.raises(QoedError, match="simulated run"):
+            identified_payload(simulated)

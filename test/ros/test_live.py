@@ -13,8 +13,10 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory
 
+from qoed_core.errors import QoedError
 from qoed_core.logs.recording import read_recording
 from qoed_core.results.estimate import read_estimate
+from qoed_ros.apply_load import identified_payload
 from qoed_ros.processes import executable_path
 from qoed_ros.stack import Stack
 
@@ -69,6 +71,8 @@ def test_a_live_run_needs_a_goal_keeps_to_a_quarter_and_brakes_on_sigterm(live, 
     estimate, speeds = read_estimate(tmp_path / "run"), read_recording(tmp_path / "run").values[:, 7:14]
     assert estimate.stop_reason == "interrupted" and not estimate.truth, estimate.stop_detail
     assert 0.1 < np.abs(speeds).max() < 0.25 * 2.61 + 0.02 and np.abs(np.median(speeds[-25:], axis=0)).max() < 0.06
+    with pytest.raises(QoedError, match="simulated run"):
+        identified_payload(tmp_path / "run")
 
 
 def test_a_killed_gateway_leaves_the_arm_at_rest_where_its_command_ends(live, start_stack, tmp_path):
