@@ -17,11 +17,12 @@ RUN apt-get update \
 COPY . .
 RUN PIP_NO_CACHE_DIR=1 QOED_LOCK="requirements/$ROS_DISTRO.txt" /ros_entrypoint.sh scripts/setup \
     && useradd --uid 10001 --create-home qoed \
-    && install --directory --owner qoed --group qoed /home/qoed/runs
+    && install --directory --owner qoed --group qoed /home/qoed/work
 
 USER 10001
-WORKDIR /home/qoed
-VOLUME /home/qoed/runs
+# The whole working directory is the volume, so that a run with a relative out:= outlives its container too.
+WORKDIR /home/qoed/work
+VOLUME /home/qoed/work
 # On SIGTERM, ros2 launch exits at once, and the nodes would die with the container before they could brake.
 STOPSIGNAL SIGINT
 ENTRYPOINT ["/ros_entrypoint.sh", "/opt/qoed/scripts/with-ros"]

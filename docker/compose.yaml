@@ -10,8 +10,8 @@ x-service: &service
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
   volumes:
-    - runs:/home/qoed/runs
-    - ../config:/home/qoed/config:ro
+    - runs:/home/qoed/work
+    - ../config:/home/qoed/work/config:ro
 
 x-humble: &humble
   image: qoed:humble
@@ -49,10 +49,10 @@ services:
     entrypoint: /opt/qoed/docker/launch panda
   fr3-humble:
     <<: [*live, *humble]
-    entrypoint: /opt/qoed/docker/launch panda robot:=fr3
+    entrypoint: /opt/qoed/docker/launch panda
   fr3-jazzy:
     <<: [*live, *jazzy]
-    entrypoint: /opt/qoed/docker/launch panda robot:=fr3
+    entrypoint: /opt/qoed/docker/launch panda
   jackal-humble:
     <<: [*live, *humble]
     entrypoint: /opt/qoed/docker/launch jackal
