@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -29,6 +30,7 @@ _PERIOD = round(CONTROL_PERIOD * 1e9)
 _SLACK = _PERIOD // 100
 _LINGERING = 0.2  # s for which rest is still commanded after a motion, in case a message is lost
 _KEPT_TWISTS = 100
+_NO_ECHO = 65.533  # m: what a Hokuyo UST gives for a beam that meets nothing
 _STOP_BUTTON = Stop("emergency_stop", "The emergency stop is on. Release it.")
 
 
@@ -79,9 +81,14 @@ class BaseLink:
         self.monitor.offer(JOINT_STATES, stamp, joint_row(JOINTS, names, angles, speeds))
 
     def on_scan(self, stamp: int, scan: Scan | None) -> None:
-        """One in which no beam shows anything counts as unreadable, like None."""
-        if scan and not (np.isinf(scan.ranges) | (scan.ranges >= scan.range_min) & (scan.ranges > 0)).any():
-            scan = None
+        """One in which no beam shows anything counts as unreadable, like None.
+
+        Hokuyo's code for no echo becomes +inf. Any other range beyond the limits may be an error, and shows nothing.
+        """
+        if scan:
+            ranges = np.where(np.abs(scan.ranges - _NO_ECHO) < 5e-4, np.inf, scan.ranges)
+            measured = (ranges > 0) & (ranges >= scan.range_min) & (ranges <= scan.range_max)
+            scan = replace(scan, ranges=ranges) if (measured | np.isinf(ranges)).any() else None
         self.monitor.offer_scan(self.topics.scan, stamp, scan)
 
     def on_drive(self, speeds: Sequence[float], now: int) -> None:

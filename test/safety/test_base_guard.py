@@ -118,6 +118,25 @@ def test_a_scanner_that_shows_nothing_is_stale(cruising):
     assert "scan" in cruising.dispatcher.stop.detail
 
 
+def scanning(reading):
+    rig = make_rig()
+    on_scan = rig.link.on_scan
+    rig.link.on_scan = lambda stamp, scan: on_scan(stamp, replace(scan, ranges=np.full(541, float(reading))))
+    return rig
+
+
+def test_a_hokuyo_s_code_for_no_echo_clears_the_way():
+    rig = scanning(np.float32(65.533))
+    rig.start()
+    rig.target = np.array([0.6, 0.0])
+    rig.run(1.2)
+    assert rig.simulator.body.data.qvel[0] > 0.5 and not rig.dispatcher.stop
+
+
+def test_other_ranges_beyond_the_limits_fail_the_preflight_check():
+    assert "any usable range" in scanning(65.535).preflight()[0].cause
+
+
 def test_the_preflight_check_names_the_cause():
     assert "outside the geofence" in make_rig(geofence={"x": [0, 4]}).preflight()[0].cause
     rig = make_rig()
