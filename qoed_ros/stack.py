@@ -16,6 +16,7 @@ import yaml
 from ament_index_python.packages import get_package_share_path
 
 from qoed_core.errors import QoedError
+from qoed_core.results.run_folder import claim_run_folder
 from qoed_core.robots.arm import Arm
 from qoed_core.robots.robot import Robot
 from qoed_ros.settings import DESCRIPTIONS, Settings
@@ -68,6 +69,9 @@ class Stack:
             waypoints = tuple(f"{x} {y}" for x, y in task.waypoints)
             settings = msgspec.structs.replace(settings, waypoints=waypoints, watch=task.watch)
         nodes = () if settings.stand_in else (GATEWAY,) if settings.preflight else (GATEWAY, *WORKERS)
+        if settings.out and RECORDER in nodes:  # The recorder claims it only when a goal comes.
+            for claim in claim_run_folder(Path(settings.out).expanduser(), robot.profile.name).iterdir():
+                claim.unlink()
         if not settings.sim:
             return cls(settings, f"/{parent}", nodes, _controller(robot) if settings.load_controller else ())
         namespace = "/" + f"{parent}/sim_{secrets.token_hex(4)}".lstrip("/")

@@ -47,6 +47,16 @@ def test_a_bad_argument_is_refused_before_anything_starts(arguments, words):
         Stack.of({"sim": "true", **arguments})
 
 
+def test_a_taken_folder_is_refused_at_launch_and_a_free_one_is_left_free(tmp_path):
+    arguments = {"sim": "true", "out": str(tmp_path)}
+    Stack.of(arguments)
+    assert not any(tmp_path.iterdir())
+    (tmp_path / "estimate.json").touch()
+    with pytest.raises(QoedError, match="is taken"):
+        Stack.of(arguments)
+    assert Stack.of({**arguments, "preflight": "true"}) and (tmp_path / "estimate.json").exists()
+
+
 def test_arguments_win_over_the_file_and_each_simulation_has_its_own_namespace():
     arguments = {"sim": "true", "params": str(ROOT / "config/panda.yaml"), "seconds": "5", "namespace": "/cell/left"}
     first, second = Stack.of(arguments), Stack.of(arguments)
