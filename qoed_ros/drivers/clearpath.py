@@ -125,6 +125,13 @@ class ClearpathDriver(Driver):
             findings.append(Finding(f"Nothing arrives on {EMERGENCY_STOP}.", "Check the link to the MCU.", True))
         return findings + self._base.findings()
 
+    def unchecked(self) -> list[str]:
+        checks = {
+            "the wheel commands (needs clearpath_platform_msgs)": self._drives,
+            "the motors' faults (needs sensors.motor_feedback)": self._sensors.motor_feedback,
+        }
+        return [check for check, made in checks.items() if not made]
+
     def guard(self) -> BaseGuard:
         return self._base.new_run()
 

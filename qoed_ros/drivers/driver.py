@@ -88,6 +88,10 @@ class Driver(ABC):
         """Why the robot cannot be commanded, apart from what the monitor and the inlets find."""
 
     @abstractmethod
+    def unchecked(self) -> list[str]:
+        """What `findings` could not look at, each with the reason."""
+
+    @abstractmethod
     def guard(self) -> Guard:
         """The checks for a new run."""
 

@@ -81,6 +81,17 @@ class FrankaDriver(Driver):
             findings.append(Finding(cause, "Choose the right base for the profile, and use no arm prefix."))
         return [*findings, *self._controller_findings(), *self._reference_findings(), *self._load_findings()]
 
+    def unchecked(self) -> list[str]:
+        names, heard = self._names, self._controller_state and self._controller_state.published
+        checks = {
+            f"the arm's mode, errors and configured load (needs franka_msgs and {names.robot_state})": self._state,
+            f"the controller's state and kind (needs controller_manager_msgs and {names.controller_manager})": (
+                self._manager and self._manager.present
+            ),
+            f"the controller's reference (needs control_msgs and {names.controller}/controller_state)": heard,
+        }
+        return [check for check, made in checks.items() if not made]
+
     def guard(self) -> ArmGuard:
         self._listing = None
         return ArmGuard(self._arm, _SIMULATED_LATENCY if self._link.simulated else self._names.state_timeout)

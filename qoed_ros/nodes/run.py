@@ -24,7 +24,6 @@ from qoed_ros.nodes.preflight import Preflight
 from qoed_ros.stack import POLICY, RECORDER, WORKERS, is_simulated
 
 DRIVER = "driver"
-PREFLIGHT_PASSED = Stop("preflight_passed", "Every check passed. Nothing was moved.")
 LONGEST_BACKLOG = 15.0  # s, which is less than the Observations topic holds
 _LONGEST_PREPARATION = 60.0  # s of real time
 
@@ -67,8 +66,10 @@ class Run:
             if findings:
                 self.halt(Stop("preflight_failed", "\n".join(map(str, findings))))
             elif self._check_only:
-                self.dispatcher.finish(PREFLIGHT_PASSED)
+                self.dispatcher.finish(Stop("preflight_passed", f"{self._passed()} Nothing was moved."))
             else:
+                if not self._link.simulated:
+                    self._link.node.get_logger().info(self._passed())
                 self.status.phase = RunStatus.EXPLORING
 
     def on_heartbeat(self, heartbeat: Heartbeat) -> None:
@@ -123,6 +124,11 @@ class Run:
             elif RECORDER in failures:
                 status.phase, status.stop_reason = RunStatus.FINISHED, "node_lost"
                 status.stop_detail = f"The {RECORDER} failed: {failures[RECORDER]}"
+
+    def _passed(self) -> str:
+        if unchecked := self._driver.unchecked():
+            return f"The checks that could be made passed. Not checked: {'; '.join(unchecked)}."
+        return "Every check passed."
 
     def _secure(self) -> None:
         self._advice = self._driver.secure(at_rest=self.status.phase == RunStatus.WRITING)

@@ -119,7 +119,7 @@ def test_the_driver_reads_the_mode_the_controller_and_its_reference(cell):
     def finds(words):
         until(lambda: any(words in finding.cause for finding in driver.findings()))
 
-    until(lambda: not driver.findings())
+    until(lambda: not driver.findings() and not driver.unchecked())
     servers.controller.claimed_interfaces = [f"{joint}/velocity" for joint in JOINTS]
     finds("joint1/velocity")
     servers.configure("load", 0.5, [0.0] * 3, np.zeros(9))

@@ -49,6 +49,12 @@ def test_the_preflight_check_alone_refuses_simulated_time(live):
     assert stack.executables == ("gateway",) and checked.returncode == 1 and "simulated time" in checked.stderr
 
 
+def test_a_passed_preflight_check_names_what_it_could_not_see(live):
+    command = [executable_path("gateway"), "--ros-args", *Stack.of({**live[0], "preflight": "true"}).ros_arguments]
+    checked = subprocess.run(command, capture_output=True, text=True, timeout=90)
+    assert checked.returncode == 0 and "Not checked: the arm's mode" in checked.stderr, checked.stderr
+
+
 def test_a_dry_run_plans_and_commands_nothing(start_stack, tmp_path):
     client = start_stack(dry_run="true", fix="panda_link*", out=str(tmp_path / "run"))
     _, result = client.result(client.send(seconds=6.0))
