@@ -14,6 +14,7 @@ from qoed_core.robots.loading import BUILT_IN, load_robot
 from qoed_core.robots.skid_steer_profile import SkidSteerProfile
 
 FIRST_SPEED = 0.25
+_BASE_ACCELERATIONS = {"acceleration": 2.0, "yaw_acceleration": 4.0}  # the limits of Clearpath's newer controller
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,8 @@ _TERMS = {  # by the profile's kind
 def live_overrides(robot: str) -> dict[str, Any]:
     """Overrides of the profile, which hold the speed to a quarter unless the user's own file sets it.
 
+    A base's accelerations are likewise held to what every release of its controller passes on.
+
     Raises:
         QoedError: unless that file states every bound. What it inherits from a built-in profile does not count.
     """
@@ -64,6 +67,9 @@ def live_overrides(robot: str) -> dict[str, Any]:
     overrides = {} if _states(own, terms.speed) else {key: FIRST_SPEED}
     if isinstance(profile, SkidSteerProfile):
         overrides |= _loaded(profile)
+        for name, most in _BASE_ACCELERATIONS.items():
+            if not _states(own, f"driving.{name}"):
+                overrides[name] = min(getattr(profile.driving, name), most)
     return {section: overrides}
 
 

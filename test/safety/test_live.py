@@ -31,6 +31,13 @@ def test_the_speed_is_a_quarter_until_the_user_raises_it(tmp_path, more, speed):
     assert load_robot(str(profile), overrides=live_overrides(str(profile))).profile.planner.top_speed == speed
 
 
+@pytest.mark.parametrize(("more", "limits"), [("", (2, 4)), ("  yaw_acceleration: 8", (2, 8))])
+def test_a_base_keeps_to_the_newer_controller_s_accelerations_until_the_user_raises_them(tmp_path, more, limits):
+    (profile := tmp_path / "mine.yaml").write_text(EXAMPLE.with_name("my_jackal.yaml").read_text() + more)
+    driving = load_robot(str(profile), overrides=live_overrides(str(profile))).profile.driving
+    assert (driving.acceleration, driving.yaw_acceleration) == limits
+
+
 def test_a_profile_cannot_name_a_topic_outside_its_namespace():
     with pytest.raises(QoedError, match="controller"):
         load_robot("panda", overrides={"driver": {"controller": "/panda_arm_controller"}})
