@@ -3,6 +3,7 @@
 import json
 import math
 import signal
+import subprocess
 from collections import Counter
 from pathlib import Path
 
@@ -113,9 +114,25 @@ def test_a_frozen_policy_ends_the_run_and_its_results_are_kept(client):
     assert "exploration_policy" in result.stop_detail and np.median(speeds(result)[-25:]) < 0.06
 
 
-def test_a_killed_recorder_ends_the_run(client):
+def await_policy(client):
     heartbeats = client.hear(topics.HEARTBEAT)
     client.until(lambda: sum(each.node == "exploration_policy" for each in heartbeats) > 2 * topics.HEARTBEAT.depth)
+
+
+def test_a_killed_policy_ends_the_run_and_its_results_are_kept(client):
+    await_policy(client)
+    handle, policy = client.send(), client.processes["exploration_policy"]
+    client.until(lambda: any(each.motions for each in client.feedback))
+    policy.kill()
+    policy.wait()
+    status, result = client.result(handle)
+    client.processes["exploration_policy"] = subprocess.Popen(policy.args)
+    assert (status, result.stop_reason) == (GoalStatus.STATUS_ABORTED, "node_lost")
+    assert "exploration_policy" in result.stop_detail and np.median(speeds(result)[-25:]) < 0.06
+
+
+def test_a_killed_recorder_ends_the_run(client):
+    await_policy(client)
     handle = client.send()
     client.until(lambda: any(each.motions for each in client.feedback))
     client.processes["recorder"].kill()

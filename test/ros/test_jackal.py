@@ -13,13 +13,17 @@ from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool, String
 
+from qoed_core.exploration.base_motion import drive
 from qoed_core.logs.recording import read_recording
 from qoed_core.results.estimate import read_estimate
+from qoed_core.simulation.base_sensors import WHEELS
 from qoed_msgs.msg import Motion, RunStatus
 from qoed_ros import topics
+from qoed_ros.conversion import trajectory_message
 from qoed_ros.drivers.clearpath import twist_of
 from qoed_ros.drivers.optional import clearpath_type
 
+EXAMPLE = Path(__file__).parents[2] / "config/robots/my_jackal.yaml"
 PROFILE = "base: jackal\ndriving: {candidates: 16, top_speed: 0.25}"
 FIXED = "chassis.*,command.*,speed_loop.*,motors.*,*_wheel.*,*_motor.*,external.*,ground.*"
 
@@ -128,6 +132,18 @@ def test_a_late_motion_stops_the_run(client):
     client.node.destroy_publisher(publisher)
 
 
+def test_an_unsafe_motion_stops_the_run(client):
+    publisher = client.node.create_publisher(Motion, topics.MOTION.name, topics.MOTION.qos)
+    handle, dash = moving(client), drive(np.arange(3.0), np.outer([0, 1, 0], [2.0, 0]))
+    message = Motion(run_id=client.statuses[-1].run_id, expires=600.0, trajectory=trajectory_message(dash))
+    # The policy's next motion may replace it before it is checked.
+    sending = client.node.create_timer(0.01, lambda: publisher.publish(message))
+    client.until(lambda: client.statuses[-1].stop_reason)
+    client.node.destroy_timer(sending)
+    assert_braked(client, handle, "unsafe_motion")
+    client.node.destroy_publisher(publisher)
+
+
 def test_a_second_commander_stops_the_run(client):
     handle, rival = moving(client), client.node.create_publisher(TwistStamped, "cmd_vel", 10)
     assert_braked(client, handle, "second_commander")
@@ -172,3 +188,23 @@ def test_a_killed_gateway_leaves_a_robot_that_takes_twist_at_rest(start_stack, t
     client.processes["gateway"].kill()
     client.until(lambda: len(states) > 10 and np.abs([each.velocity for each in states[-10:]]).max() < 0.4)
     assert client.twists[-1] != [0, 0]
+    for process in client.processes.values():
+        process.terminate()
+
+
+def test_a_live_gateway_passes_its_preflight_and_drives_the_stand_in(start_stack, tmp_path):
+    """The wall clock does not wait for a busy computer, so the timeout is long, and a starved run is tried again."""
+    example = EXAMPLE.read_text().replace("external_pose: false", "external_pose: true")
+    (profile := tmp_path / "mine.yaml").write_text(example + "  candidates: 16\n  state_timeout: 1")
+    stand_in = start_stack(robot=str(profile), stand_in="true")
+    arguments = {"robot": str(profile), "namespace": stand_in.node.get_namespace(), "out": str(tmp_path / "run")}
+    client, twists = start_stack(sim="false", fix=FIXED, **arguments), []
+    client.node.create_subscription(TwistStamped, "cmd_vel", lambda message: twists.append(twist_of(message)), 1000)
+    for _ in range(4):
+        _, result = client.result(client.send(seconds=3.0, watch=True))
+        if result.stop_reason not in ("late_policy", "stale_state"):
+            break
+    assert result.stop_reason == "time_budget", result.stop_detail
+    assert np.any(twists) and (np.abs(twists) <= [0.3001, 0.6251]).all()
+    assert twists[-1] == [0, 0]
+    assert np.nanmax(np.abs(read_recording(Path(result.run_folder)).columns(WHEELS))) > 0.5

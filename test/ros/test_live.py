@@ -11,11 +11,13 @@ pytest.importorskip("qoed_msgs.msg._run_status", reason="needs the colcon instal
 
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
+from std_msgs.msg import String
 from trajectory_msgs.msg import JointTrajectory
 
 from qoed_core.errors import QoedError
 from qoed_core.logs.recording import read_recording
 from qoed_core.results.estimate import read_estimate
+from qoed_ros import topics
 from qoed_ros.apply_load import identified_payload
 from qoed_ros.processes import executable_path
 from qoed_ros.stack import Stack
@@ -96,3 +98,15 @@ def test_a_killed_gateway_leaves_the_arm_at_rest_where_its_command_ends(live, st
         return np.abs(gaps).max() < 0.02 and np.abs(state.velocity).max() < 0.02
 
     client.until(lambda: len(states) > 20 and all(map(arrived, states[-20:])))
+    end(client)
+
+
+def test_the_stop_button_ends_a_live_run_with_a_warning(live, start_stack, tmp_path):
+    """It comes last, since the stand-in cannot be recovered."""
+    client = start_stack(**live[0], out=str(tmp_path / "run"))
+    faults = client.node.create_publisher(String, topics.INJECT, 10)
+    ended = client.send().get_result_async()
+    client.until(lambda: (client.statuses[-1].motions and faults.get_subscription_count()) or ended.done())
+    faults.publish(String(data="user_stop"))
+    result = client.wait(ended).result
+    assert result.stop_reason == "frozen_state" and "Deactivate panda_arm_controller" in result.stop_detail, result
