@@ -96,7 +96,8 @@ def _path(kept: Path, trial: Trial) -> Path:
 
 
 def _read(kept: Path, trials: Sequence[Trial]) -> pd.DataFrame:
-    rows = pd.concat([pd.read_csv(_path(kept, trial)) for trial in trials], ignore_index=True)
+    files = [pd.read_csv(_path(kept, trial), keep_default_na=False, na_values=[""]) for trial in trials]
+    rows = pd.concat(files, ignore_index=True)
     # An empty name must not become NaN, or grouping would drop its rows in silence.
     return rows.assign(**{name: rows[name].fillna("").astype(str) for name in ("scene", "setting", "metric")})
 
