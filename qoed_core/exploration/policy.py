@@ -164,7 +164,7 @@ class Policy:
         typical_information = expected_information(typical, belief.noise, scale).mean(axis=0)
         slopes = (typical.jacobian / self._noise_std[:, None, None]).reshape(-1, len(scale))
         self.uncertainty = float(np.sqrt((slopes.T @ slopes * belief.covariance).sum() / len(slopes)))
-        if belief.last_sample >= self.started + _SHORTEST_RUN:
+        if self._planner.under_way or belief.last_sample >= self.started + _SHORTEST_RUN:
             self._verdict = self._rule.verdict(belief, typical_information, self.uncertainty, prediction_error)
         if self._goal.objective == NO_BONUS or (self._verdict and not self._goal.watch):
             return

@@ -49,7 +49,8 @@ def refuse_nonsense(outcome: Outcome, logs: Sequence[Log]) -> None:
         low = (gain < _LEAST_GAIN) & (unexplained | (moved.max() > _INCREDIBLE))
         apart = np.sqrt(np.nanmean(np.square(measured[:, None] - expected), axis=-1))
         alike = np.array([[one.unit == other.unit for other in model.channels] for one in model.channels])
-        closer = alike & (apart < _MUCH_CLOSER * np.diag(apart)[:, None])
+        own = np.minimum(np.diag(apart), _rms(np.nan_to_num(measured + expected)))  # with either sign
+        closer = alike & (apart < _MUCH_CLOSER * own[:, None])
         symptoms = {
             "what the model predicts for each other. Are these columns swapped?": (
                 (closer & closer.T).any(axis=1) & unexplained

@@ -44,6 +44,12 @@ def test_a_wrong_sign_or_unit_is_refused(log, factor, message):
         fit(with_torques(log, lambda torques: torques * factor))
 
 
+def test_swapped_columns_are_named(outcome):
+    log = outcome.log.complete_rows(ROBOT.dynamics.signals)
+    with pytest.raises(QoedError, match=r"panda_joint2/effort, panda_joint4/effort.*swapped"):
+        fit(with_torques(log, lambda torques: torques[:, [0, 3, 2, 1, 4, 5, 6]]))
+
+
 def test_torques_without_gravity_are_refused(log):
     pose = log.values[:, :7].T
     gravity = ROBOT.dynamics.torques(JointStates.of(pose, 0 * pose, 0 * pose), ROBOT.space.prior).T
