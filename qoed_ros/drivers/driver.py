@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from geometry_msgs.msg import Point
@@ -27,12 +28,14 @@ class Link:
     Attributes:
         clock: for the monitor.
         commanding: if false, no publisher of commands is even made.
+        began: when the node joined the network, on the steady clock.
     """
 
     node: Node
     clock: Callable[[], int]
     simulated: bool
     commanding: bool
+    began: float = field(default_factory=time.monotonic)
 
 
 class Outlet:

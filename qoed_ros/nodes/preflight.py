@@ -9,6 +9,7 @@ from qoed_core.safety.supervisor import Supervisor
 from qoed_ros.drivers.driver import Driver, Link
 
 _LIVE_PATIENCE, _SIMULATED_PATIENCE = 10.0, 60.0  # s of real time, for what is still being discovered
+_DISCOVERY = 3.5  # s, by when every DDS participant has announced itself again, a simulator or commander among them
 _LARGEST_SKEW = 0.1  # s
 
 
@@ -21,6 +22,9 @@ class Preflight:
 
     def verdict(self, now: int) -> list[Finding] | None:
         """None until there is one. With no findings, the supervisor may watch."""
+        if not self._link.simulated and time.monotonic() < self._link.began + _DISCOVERY:
+            self._supervisor.listen()
+            return None
         overdue = time.monotonic() > self._deadline
         if not (self._supervisor.listened(now) or (overdue and self._link.simulated)):
             return None

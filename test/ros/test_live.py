@@ -87,10 +87,10 @@ def test_a_killed_gateway_leaves_the_arm_at_rest_where_its_command_ends(live, st
     client, commands, states = start_stack(**live[0], out=str(tmp_path / "run")), [], []
     client.node.create_subscription(JointTrajectory, COMMANDS, commands.append, 10)
     ended = client.send().get_result_async()
-    client.until(lambda: commands or ended.done())
-    client.processes["gateway"].kill()
-    assert commands, ended.result()
     client.node.create_subscription(JointState, "franka/joint_states", states.append, 1)
+    client.until(lambda: (commands and states and np.abs(states[-1].velocity).max() > 0.1) or ended.done())
+    client.processes["gateway"].kill()
+    assert not ended.done(), ended.result()
     target = dict(zip(commands[-1].joint_names, commands[-1].points[-1].positions, strict=True))
 
     def arrived(state):
