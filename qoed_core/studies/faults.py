@@ -26,7 +26,6 @@ BARE = "wheels-and-imu"
 IN_TIME, RECOVERY, RECOVERED = 2.0, 10.0, 1.5  # s to notice, s to recover, and times the earlier error
 
 _SETTINGS: dict[str, dict[str, Any]] = {"": {}, BARE: {"sensors": {"external_pose": False, "motor_feedback": False}}}
-_BARE_SEEDS = 10
 _SCORED = 5.0  # s of unseen data in each prediction error
 # Six robots for five minutes each. With no external pose, the bound on drift fills the geofence long before that.
 _QUIET_SEEDS, _QUIET_SECONDS = 6, {"": 300.0, BARE: 40.0}
@@ -47,8 +46,7 @@ class Faults(Study):
 
     def trials(self, robot: str, seed: int) -> Iterable[Trial]:
         scenes = [*FAULTS, *["flat"] * (seed % self.seeds < _QUIET_SEEDS)]
-        settings = ["", *[BARE] * (seed % self.seeds < _BARE_SEEDS)]
-        cases = [*((scene, setting) for setting in settings for scene in scenes), ("forest", "")]
+        cases = [*((scene, setting) for setting in _SETTINGS for scene in scenes), ("forest", "")]
         return [Trial(robot, scene, OBJECTIVES[0], setting=setting, seed=seed) for scene, setting in cases]
 
     def run(self, trial: Trial, quick: bool) -> Iterator[Measurement]:

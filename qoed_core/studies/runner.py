@@ -99,7 +99,9 @@ def _read(kept: Path, trials: Sequence[Trial]) -> pd.DataFrame:
     files = [pd.read_csv(_path(kept, trial), keep_default_na=False, na_values=[""]) for trial in trials]
     rows = pd.concat(files, ignore_index=True)
     # An empty name must not become NaN, or grouping would drop its rows in silence.
-    return rows.assign(**{name: rows[name].fillna("").astype(str) for name in ("scene", "setting", "metric")})
+    return rows.assign(
+        **{name: rows[name].astype(object).fillna("").astype(str) for name in ("scene", "setting", "metric")}
+    )
 
 
 def _failures(rows: pd.DataFrame) -> list[str]:
