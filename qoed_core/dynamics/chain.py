@@ -126,6 +126,14 @@ class Chain:
                 torques.append(((moment - cross(frame.origin, force)) * (body.axis @ frame.rotation)).sum(axis=0))
         return np.stack(torques[::-1])
 
+    def mass_matrices(self, position: Array, linear_forms: Array) -> Array:
+        """(n, J, J), from the torques of a unit acceleration of each joint, less those of none."""
+        joints, count = position.shape
+        probes = np.tile(np.eye(joints, joints + 1), count)
+        frames = self.frames(np.repeat(position, joints + 1, axis=1), 0 * probes, probes)
+        torques = self.torques(frames, linear_forms).reshape(joints, count, joints + 1).swapaxes(0, 1)
+        return torques[..., :-1] - torques[..., -1:]
+
     def regressor(self, frames: list[Frame]) -> Array:
         """Y (J, 10 × bodies, n), with torque = Y π for the bodies' linear forms π laid end to end.
 

@@ -103,11 +103,12 @@ class JointTorqueModel(DynamicsModel[Array, JointStates]):
         rigid = self.chain.torques(frames or self.frames(flat), linear_form(self.inertials(values)))
         return (rigid + own).reshape(states.position.shape)
 
-    def track(self, reference: JointStates, values: Array, step: float) -> JointStates:
+    def track(self, reference: JointStates, values: Array, step: float, *, precise: bool = False) -> JointStates:
         """The motions (J, B, T) that the arm makes of references that start at rest in one pose, `step` s a sample.
 
         The controller has no feed-forward, so its error e obeys M ë + D ė + P e = −(τ_ref − compensated gravity).
-        M is taken at the start pose, and the equation is integrated by the trapezoidal rule.
+        M is taken at the start pose or, if `precise`, all along the batch's first motion. The equation is integrated by
+        the trapezoidal rule.
         """
         servo, chain, shape = self.servo, self.chain, reference.position.shape
         flat, forms = reference.flattened(), linear_form(self.inertials(values))
@@ -117,17 +118,17 @@ class JointTorqueModel(DynamicsModel[Array, JointStates]):
         load = self.torques(flat, values, frames) - offset + servo.rotor_inertia[:, None] * flat.acceleration
         load = (load - chain.torques([frame.at_rest() for frame in frames], configured)).reshape(shape)
 
-        probes = np.eye(shape[0], shape[0] + 1)
-        pose = np.repeat(flat.position[:, :1], shape[0] + 1, axis=1)
-        probed = chain.torques(chain.frames(pose, 0 * probes, probes), forms)
-        mass = probed[:, :-1] - probed[:, -1:] + np.diag(servo.rotor_inertia)
-        solve = np.linalg.inv(mass + np.diag(servo.damping * step / 2 + servo.stiffness * step**2 / 4))
+        mass = chain.mass_matrices(flat.position[:, : shape[-1] if precise else 1], forms) + np.diag(
+            servo.rotor_inertia
+        )
+        solves = np.linalg.inv(mass + np.diag(servo.damping * step / 2 + servo.stiffness * step**2 / 4))
         stiffness, damping = servo.stiffness[:, None], servo.damping[:, None]
         error, rate, change = np.zeros((3, *shape))
         error[..., 0] = -load[..., 0] / stiffness
         for now in range(1, shape[-1]):
             coasting_rate = rate[..., now - 1] + step / 2 * change[..., now - 1]
             coasting = error[..., now - 1] + step / 2 * (rate[..., now - 1] + coasting_rate)
+            solve = solves[now if precise else 0]
             change[..., now] = -solve @ (load[..., now] + damping * coasting_rate + stiffness * coasting)
             rate[..., now] = coasting_rate + step / 2 * change[..., now]
             error[..., now] = coasting + step**2 / 4 * change[..., now]

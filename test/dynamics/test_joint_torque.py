@@ -35,6 +35,8 @@ def test_regressor_and_recursion_match_pinocchio(name):
     expected = np.array([pinocchio.rnea(model, model.createData(), *state.T).copy() for state in states.T]).T
     frames, forms = chain.frames(*states), linear_form(inertials)
     np.testing.assert_allclose(chain.torques(frames, forms), expected, atol=1e-10)
+    masses = [pinocchio.crba(model, model.createData(), pose).copy() for pose in states[0].T]
+    np.testing.assert_allclose(np.triu(chain.mass_matrices(states[0], forms)), np.triu(masses), atol=1e-10)
     np.testing.assert_allclose(forms.ravel() @ chain.regressor(frames), expected, atol=1e-10)
 
 
