@@ -28,7 +28,6 @@ _MASS = f"{PAYLOAD}.mass"
 _SAME_REFERENCE = 1e-6  # rad
 _POSE_TORQUE = 3.0  # N m: what the controller may make of the arm's distance from where a motion expects it
 _TRACKING_ERROR = 0.02  # rad, or more on a joint so soft that `_POSE_TORQUE` moves it further
-_LAG_DOUBT = 0.05  # of the lag foreseen in a motion, which rests on inertias that are still in doubt
 _RESTING_SPEED = 0.05  # rad/s
 _LATEST_SECONDS = 0.025
 _MEMORY = 2.0  # s
@@ -51,7 +50,6 @@ class _Admitted:
     braking: BrakingPlan
     times: Array
     path: Array  # (J, len(times)), where the arm will really be
-    tolerance: Array  # (J,), how far from it the arm may stray
 
 
 class ArmGuard(Guard):
@@ -106,11 +104,11 @@ class ArmGuard(Guard):
         if not self._present:
             return None
         _, errors = self._errors(self._present, self._recent.rows(slice(-1, None)))
-        shares = np.abs(errors[..., 0]) / self._present.tolerance[:, None]
+        shares = np.abs(errors[..., 0]) / self._tolerance[:, None]
         nearest = shares[:, shares.max(axis=0).argmin()]
         if nearest[worst := nearest.argmax()] <= 1:
             return None
-        error = nearest[worst] * self._present.tolerance[worst]
+        error = nearest[worst] * self._tolerance[worst]
         return Stop(
             "tracking_error", f"{self._joints[worst]} is {error:.2g} rad off its path. Is something in its way?"
         )
@@ -139,9 +137,7 @@ class ArmGuard(Guard):
         times = np.arange(0, motion.duration + _SWING, CHECK_STEP)
         reference = JointStates.of(*motion.sample(times)[:, :, None])
         path = self._model.track(reference, belief.mean, CHECK_STEP, precise=True)
-        tolerance = self._tolerance + _LAG_DOUBT * np.abs(path.position - reference.position).max(axis=(1, 2))
-        braking = BrakingPlan(motion, self._limits, belief)
-        self._next = _Admitted(motion, braking, times, path.position[:, 0], tolerance)
+        self._next = _Admitted(motion, BrakingPlan(motion, self._limits, belief), times, path.position[:, 0])
 
     def hindrance(self) -> str | None:
         assert self._next
